@@ -1,0 +1,137 @@
+// Package cli is the gauge command. A binary of your own registers its providers
+// and assertions, then calls [Main].
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/report"
+	"github.com/gauge/gauge/internal/secret"
+	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/internal/words"
+)
+
+// Options set up the command. The zero value uses the process's arguments and
+// streams, and gauge.DefaultRegistry.
+type Options struct {
+	// Args leave out the program's name.
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Registry       *gauge.Registry
+}
+
+// exitInput is bad flags or files, a missing key, or nothing to run. The other
+// exit codes are the verdicts'.
+const exitInput = 2
+
+// version is set by the release build.
+var version string
+
+// app is one call of Main.
+type app struct {
+	Options
+	// exit is the exit code of a command that returns no error.
+	exit int
+}
+
+// Main runs the command, and returns its exit code. Ctrl-C stops it in good
+// order, and a second Ctrl-C at once.
+func Main(ctx context.Context, opts Options) int {
+	a := &app{Options: opts}
+	if a.Args == nil {
+		a.Args = os.Args[1:]
+	}
+	a.Stdin = cmp.Or[io.Reader](a.Stdin, os.Stdin)
+	a.Stdout, a.Stderr = cmp.Or[io.Writer](a.Stdout, os.Stdout), cmp.Or[io.Writer](a.Stderr, os.Stderr)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	err := a.root().ExecuteContext(ctx)
+	if err == nil {
+		return a.exit
+	}
+	if ctx.Err() != nil {
+		return gauge.Interrupted.ExitCode()
+	}
+	a.printError(err)
+	if _, midRun := errors.AsType[*gauge.RunError](err); midRun {
+		return cmp.Or(a.exit, gauge.Open.ExitCode())
+	}
+	return exitInput
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gauge",
+		Short: "Test LLM prompts, agents and extractors",
+		Long: `gauge tests LLM prompts, agents and extractors, and is never green by accident.
+
+Exit codes: 0 passed; 1 a verdict against; 2 bad flags or files, or nothing to
+run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
+		Example:       "  gauge init\n  gauge run\n  gauge run -u",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.exit = exitInput // A script that has lost its command must not pass.
+			return cmd.Help()
+		},
+	}
+	root.SetArgs(a.Args)
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(a.initCommand(), a.runCommand(), a.watchCommand(), a.reportCommand())
+	return root
+}
+
+func explainFlag(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var known []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
+		if near, ok := syntax.Nearest(unknown.GetSpecifiedName(), known); ok {
+			return fmt.Errorf("%w; did you mean --%s?", err, near) //nolint:staticcheck // It is a question to the user.
+		}
+	}
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return cmp.Or(version, "(devel)")
+}
+
+// printError gives each problem a line. One that has a place starts with it, so
+// that editors can jump there.
+func (a *app) printError(err error) {
+	style, secrets := report.StyleFor(a.Stderr), secret.FromEnv()
+	for _, err := range syntax.Split(err) {
+		prefix := "gauge: "
+		if _, placed := errors.AsType[*syntax.Error](err); placed {
+			prefix = ""
+		}
+		fmt.Fprintln(a.Stderr, style.Bad(prefix+words.Printable(strings.TrimSpace(secrets.Scrub(err.Error())))))
+	}
+}
+
+func (a *app) notify(format string, args ...any) {
+	fmt.Fprintln(a.Stderr, "gauge:", words.Printable(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,73 @@
+package config
+
+import (
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/joho/godotenv"
+
+	"github.com/gauge/gauge/internal/syntax"
+)
+
+// EnvFile fills in what the environment lacks.
+const EnvFile = ".env"
+
+// loaded names the variables that came from the file, so that reading it again
+// can change them.
+var loaded struct {
+	sync.Mutex
+	names map[string]bool
+}
+
+func loadEnv() error {
+	values, err := readEnv()
+	if err != nil {
+		return err
+	}
+	loaded.Lock()
+	defer loaded.Unlock()
+	before := loaded.names
+	loaded.names = map[string]bool{}
+	for name, value := range values {
+		if before[name] || os.Getenv(name) == "" {
+			if os.Setenv(name, value) != nil {
+				return syntax.Pos{File: EnvFile}.Errorf("a line is not NAME=value; fix it, or start it with #")
+			}
+			loaded.names[name] = true
+		}
+	}
+	for name := range before {
+		if !loaded.names[name] {
+			_ = os.Unsetenv(name) // It was set, so its name is valid.
+		}
+	}
+	return nil
+}
+
+func readEnv() (map[string]string, error) {
+	if info, err := os.Stat(EnvFile); err != nil || info.IsDir() { // A folder of that name is a Python environment.
+		return nil, nil
+	}
+	src, err := syntax.ReadFile(EnvFile)
+	if err != nil {
+		return nil, err
+	}
+	text, err := syntax.Text(EnvFile, src)
+	if err != nil {
+		return nil, err
+	}
+	values, err := godotenv.Unmarshal(text + "\n")
+	if err == nil {
+		return values, nil
+	}
+	// The library's message quotes the rest of the file, keys and all.
+	lines := strings.SplitAfter(text+"\n", "\n")
+	bad := len(lines)
+	for ; bad > 1; bad-- {
+		if _, err := godotenv.Unmarshal(strings.Join(lines[:bad-1], "")); err == nil {
+			break
+		}
+	}
+	return nil, syntax.Pos{File: EnvFile, Line: bad}.Errorf("this line is not NAME=value, or has an unclosed quote; fix it, or start it with #")
+}

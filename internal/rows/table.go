@@ -1,0 +1,174 @@
+package rows
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gauge/gauge/internal/syntax"
+)
+
+// headerWindow is how far into a file its header may be.
+const headerWindow = 64 << 10
+
+// readTable reads delimited text. The separators are in order of preference.
+func readTable(separators ...rune) format {
+	return func(src *source, want Columns, yield func(*syntax.Value, error) bool) {
+		in := bufio.NewReaderSize(src, headerWindow)
+		head, err := in.Peek(headerWindow)
+		if err != nil && !errors.Is(err, io.EOF) {
+			yield(nil, src.readError(1, err))
+			return
+		}
+		h, found := findHeader(head, separators, want)
+		if !found {
+			return
+		}
+		t, err := newTable(h.cells, src.at(h.line), want)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for range h.line - 1 {
+			_, _ = in.ReadSlice('\n') // These lines were just peeked at.
+		}
+		readBody(in, src, h, t, yield)
+	}
+}
+
+func readBody(in io.Reader, src *source, h header, t table, yield func(*syntax.Value, error) bool) {
+	r := newCSVReader(in, h.separator)
+	r.ReuseRecord = true
+	line := h.line
+	for isHeader := true; ; isHeader = false {
+		src.unclaimed = 0
+		cells, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok && src.unclaimed <= maxRow {
+			yield(nil, src.at(h.line-1+bad.StartLine).Errorf(`%v; put the cell in quotes, and double each " inside it`, bad.Err))
+			return
+		} else if ok {
+			err = errRowTooLong
+		}
+		if err != nil {
+			yield(nil, src.readError(line+1, err))
+			return
+		}
+		line, _ = r.FieldPos(0)
+		line += h.line - 1
+		if !isHeader && !blank(cells) && !yield(t.record(cells, src.at(line))) {
+			return
+		}
+	}
+}
+
+func newCSVReader(in io.Reader, separator rune) *csv.Reader {
+	r := csv.NewReader(in)
+	r.Comma, r.FieldsPerRecord = separator, -1
+	return r
+}
+
+func blank(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+// header is a row that might name the columns.
+type header struct {
+	cells     []string
+	line      int
+	separator rune
+	// has counts the required columns in it.
+	has int
+}
+
+// findHeader returns the first row with all the required columns. Failing that
+// it returns the closest, so that the error can name the column that it lacks.
+func findHeader(head []byte, separators []rune, want Columns) (best header, found bool) {
+	for _, separator := range separators {
+		r := newCSVReader(bytes.NewReader(head), separator)
+		for {
+			cells, err := r.Read()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil || blank(cells) {
+				continue
+			}
+			h := header{cells: cells, separator: separator, has: len(want.Required) - len(want.missingFrom(cells))}
+			h.line, _ = r.FieldPos(0)
+			if !found || h.beats(best) {
+				best, found = h, true
+			}
+			if h.has == len(want.Required) || h.line >= best.line && best.has == len(want.Required) {
+				break
+			}
+		}
+	}
+	return best, found
+}
+
+func (h header) beats(other header) bool {
+	switch {
+	case h.has != other.has:
+		return h.has > other.has
+	case h.line != other.line:
+		return h.line < other.line
+	}
+	return len(h.cells) > len(other.cells)
+}
+
+func (c Columns) missingFrom(cells []string) []string {
+	return slices.DeleteFunc(slices.Clone(c.Required), func(name string) bool {
+		return slices.ContainsFunc(cells, func(cell string) bool { return sameName(cell, name) })
+	})
+}
+
+// table turns rows of cells into records.
+type table struct {
+	// names has an entry for each column; keys leaves out the unnamed ones.
+	names, keys []string
+}
+
+func newTable(cells []string, at syntax.Pos, want Columns) (table, error) {
+	var t table
+	for _, cell := range cells {
+		t.names = append(t.names, strings.TrimSpace(cell))
+	}
+	var errs []error
+	for _, name := range want.spell(t.names) {
+		if slices.Contains(t.keys, name) {
+			errs = append(errs, at.Errorf("two columns are named %q; rename one", name))
+		} else if name != "" {
+			t.keys = append(t.keys, name)
+		}
+	}
+	for _, name := range want.missingFrom(cells) {
+		errs = append(errs, at.Errorf("there is no column %q; %s", name, syntax.Suggest(name, t.keys)))
+	}
+	return t, errors.Join(errs...)
+}
+
+func (t table) record(cells []string, at syntax.Pos) (*syntax.Value, error) {
+	if len(cells) < len(t.names) {
+		return nil, at.Errorf("the row has %d cells, and the header has %d; add the missing ones, even if empty", len(cells), len(t.names))
+	}
+	if len(cells) > len(t.names) {
+		return nil, at.Errorf("the row has %d cells, and the header has %d; put quotes around any cell that holds the separator", len(cells), len(t.names))
+	}
+	values := make([]syntax.Value, 1, 1+len(t.keys))
+	items := make([]*syntax.Value, 0, len(t.keys))
+	for i, cell := range cells {
+		if t.names[i] != "" {
+			values = append(values, syntax.Value{Text: cell, Pos: at})
+			items = append(items, &values[len(values)-1])
+		}
+	}
+	values[0] = syntax.Value{Kind: syntax.Map, Keys: t.keys, Items: items, Pos: at}
+	return &values[0], nil
+}

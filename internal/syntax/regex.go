@@ -1,0 +1,109 @@
+package syntax
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// matchLimit ends a match that backtracks without end.
+const matchLimit = 2 * time.Second
+
+// Regex is a JavaScript regular expression.
+type Regex struct {
+	re             *regexp2.Regexp
+	pattern, flags string
+}
+
+var delimited = regexp.MustCompile(`(?s)^/(.*)/([dgimsuvy]*)$`)
+
+// ParseRegex compiles a bare pattern, or /pattern/flags.
+func ParseRegex(source string) (*Regex, error) {
+	return compileRegex(splitRegex(source))
+}
+
+// RenderRegex compiles a pattern with placeholders. A var matches literally.
+func RenderRegex(source, vars *Value) (*Regex, error) {
+	pattern := *source
+	var flags string
+	pattern.Text, flags = splitRegex(source.Text)
+	template, err := ParseTemplate(&pattern)
+	if err != nil {
+		return nil, err
+	}
+	text, err := template.Render(vars, regexp2.Escape)
+	if err != nil {
+		return nil, err
+	}
+	return compileRegex(text, flags)
+}
+
+func splitRegex(source string) (pattern, flags string) {
+	source = strings.TrimSuffix(source, "\n") // A YAML block ends with one.
+	if m := delimited.FindStringSubmatch(source); m != nil {
+		return m[1], m[2]
+	}
+	return source, ""
+}
+
+func compileRegex(pattern, flags string) (*Regex, error) {
+	options, source := regexp2.RegexOptions(regexp2.ECMAScript), pattern
+	for _, flag := range flags {
+		switch flag {
+		case 'i':
+			options |= regexp2.IgnoreCase
+		case 'm':
+			options |= regexp2.Multiline
+		case 's':
+			options |= regexp2.Singleline
+		case 'u', 'v':
+			options |= regexp2.Unicode
+		case 'y':
+			source = `(?<![\s\S])(?:` + pattern + ")"
+		}
+	}
+	re, err := regexp2.Compile(source, options)
+	if err != nil {
+		return nil, fmt.Errorf("%w; write it as in JavaScript, such as /^(yes|no)$/i", err)
+	}
+	re.MatchTimeout = matchLimit
+	return &Regex{re, pattern, flags}, nil
+}
+
+// UnmarshalText compiles text, so that a Regex can be a field of a file.
+func (r *Regex) UnmarshalText(text []byte) error {
+	parsed, err := ParseRegex(string(text))
+	if err == nil {
+		*r = *parsed
+	}
+	return err
+}
+
+// String returns /pattern/flags.
+func (r *Regex) String() string { return "/" + r.pattern + "/" + r.flags }
+
+// ErrRegexLimit is a match that was given up.
+var ErrRegexLimit = errors.New("ran past its time limit; simplify its nested repeats")
+
+// Match reports whether text holds a match. Giving up is an error, never a
+// non-match.
+func (r *Regex) Match(text string) (bool, error) {
+	ok, err := r.re.MatchString(text)
+	if err != nil { // The library's message quotes the whole text.
+		return false, fmt.Errorf("the regex %s %w", r, ErrRegexLimit)
+	}
+	return ok, nil
+}
+
+var zeroWidth = regexp.MustCompile(`[$^]|\\[bB]|\(\?<?[=!]`)
+
+// MatchesAll reports whether r is sure to match any text: it matches nothing at
+// all, and has no anchor or lookaround that could tell texts apart.
+func (r *Regex) MatchesAll() bool {
+	empty, _ := r.Match("")
+	return empty && !zeroWidth.MatchString(strings.ReplaceAll(r.pattern, "[^", "["))
+}

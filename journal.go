@@ -1,0 +1,196 @@
+package gauge
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/journal"
+)
+
+// A run's journal has three kinds of line:
+//
+//	{"version":1}                       a pass over the plan starts
+//	{"place":7,"digest":…}              the result of the plan's job 7
+//	{"place":7,"same":[offset,length]}  job 7 reuses the result at that span
+//
+// Results are written as they finish. The run is what the last pass says, in
+// order of place; earlier passes are there for a resumed run to reuse.
+const (
+	journalName    = "journal.jsonl"
+	journalVersion = 1
+)
+
+type resultLine struct {
+	Place int `json:"place"`
+	Result
+}
+
+// runJournal is a journal that a run is writing.
+type runJournal struct {
+	*journal.Writer
+	file *os.File
+	// earlier finds the results of earlier passes by a hash of their Digest.
+	earlier map[uint64]journal.Span
+	seed    maphash.Seed
+}
+
+func openJournal(dir string) (*runJournal, error) {
+	path := filepath.Join(dir, journalName)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, disk.WriteError(path, err)
+	}
+	j := &runJournal{file: file, earlier: map[uint64]journal.Span{}, seed: maphash.MakeSeed()}
+	if err = j.indexEarlier(); err == nil {
+		j.Writer, err = journal.Append(path)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	if _, err := j.Write(fmt.Appendf(nil, `{"version":%d}`, journalVersion)); err != nil {
+		return nil, errors.Join(err, j.close())
+	}
+	return j, nil
+}
+
+func (j *runJournal) indexEarlier() error {
+	for line, err := range journal.Scan(j.file) {
+		if err != nil {
+			return err
+		}
+		if line.Torn {
+			return j.file.Truncate(line.Offset)
+		}
+		if _, err := startsPass(j.file.Name(), line.Bytes); err != nil {
+			return err
+		}
+		if digest := gjson.GetBytes(line.Bytes, "digest").Str; digest != "" {
+			j.earlier[maphash.String(j.seed, digest)] = line.Span
+		}
+	}
+	return nil
+}
+
+func startsPass(path string, line []byte) (bool, error) {
+	if !bytes.HasPrefix(line, []byte(`{"version":`)) {
+		return false, nil
+	}
+	return true, checkVersion(path, int(gjson.GetBytes(line, "version").Int()), journalVersion)
+}
+
+func checkVersion(path string, found, known int) error {
+	if found > known {
+		return fmt.Errorf("%s has format version %d, and this gauge reads up to %d; upgrade gauge", path, found, known)
+	}
+	return nil
+}
+
+// reusable returns an earlier result of the job, if it has a whole one.
+func (j *runJournal) reusable(job Job) (Result, journal.Span, bool) {
+	span, found := j.earlier[maphash.String(j.seed, string(job.Digest))]
+	if !found {
+		return Result{}, span, false
+	}
+	r, err := readResult(j.file, span, new([]byte))
+	return r, span, err == nil && r.Digest == job.Digest && r.Error == ""
+}
+
+func (j *runJournal) writeResult(place int, r Result) (journal.Span, error) {
+	line, err := json.Marshal(resultLine{place, r}, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return journal.Span{}, err
+	}
+	return j.Write(line)
+}
+
+func (j *runJournal) writeSame(place int, span journal.Span) error {
+	_, err := j.Write(fmt.Appendf(nil, `{"place":%d,"same":[%d,%d]}`, place, span.Offset, span.Length))
+	return err
+}
+
+func (j *runJournal) close() error { return errors.Join(j.Close(), j.file.Close()) }
+
+func readResult(file *os.File, span journal.Span, buf *[]byte) (Result, error) {
+	var line resultLine
+	var err error
+	if *buf, err = journal.Read(file, span, *buf); err == nil {
+		err = json.Unmarshal(*buf, &line)
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("%s is damaged at byte %d; use --resume to redo what was lost", file.Name(), span.Offset)
+	}
+	return line.Result, nil
+}
+
+// ReadRun streams the results stored in a run's folder, in the order that the
+// Runner gave them. A run that was killed lacks the jobs it had not finished.
+func ReadRun(dir string) iter.Seq2[Result, error] {
+	return func(yield func(Result, error) bool) {
+		file, err := os.Open(filepath.Join(dir, journalName))
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%s is not a stored run: it has no %s", dir, journalName)
+		}
+		if err != nil {
+			yield(Result{}, err)
+			return
+		}
+		defer file.Close()
+		spans, err := lastPass(file)
+		if err != nil {
+			yield(Result{}, err)
+			return
+		}
+		var buf []byte
+		for _, span := range spans {
+			if span.Length == 0 {
+				continue
+			}
+			if r, err := readResult(file, span, &buf); !yield(r, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// maxPlace keeps a damaged line from asking for an index of any size.
+const maxPlace = 1 << 28
+
+// lastPass returns where each place's result is.
+func lastPass(file *os.File) ([]journal.Span, error) {
+	var spans []journal.Span
+	for line, err := range journal.Scan(file) {
+		if err != nil {
+			return nil, err
+		}
+		if starts, err := startsPass(file.Name(), line.Bytes); err != nil {
+			return nil, err
+		} else if starts {
+			spans = nil
+		}
+		head := line.Bytes[:min(len(line.Bytes), 64)]
+		found := gjson.GetBytes(head, "place")
+		place := int(found.Int())
+		if line.Torn || !found.Exists() || place < 0 || place > maxPlace {
+			continue
+		}
+		if same := gjson.GetBytes(head, "same").Array(); len(same) == 2 {
+			line.Span = journal.Span{Offset: same[0].Int(), Length: min(same[1].Int(), line.Offset)}
+		}
+		for len(spans) <= place {
+			spans = append(spans, journal.Span{})
+		}
+		spans[place] = line.Span
+	}
+	return spans, nil
+}

@@ -1,0 +1,223 @@
+package gauge
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/gauge/gauge/internal/call"
+	"github.com/gauge/gauge/internal/secret"
+	"github.com/gauge/gauge/llm"
+)
+
+// RunAll runs specs and returns every result, in order. It holds them all in
+// memory, stores no run and reads no baseline; see [Suite.Run] for that.
+func RunAll(ctx context.Context, specs []*Spec, opts Options) ([]Result, error) {
+	suite, err := Plan(specs, opts)
+	if err != nil {
+		return nil, err
+	}
+	var results []Result
+	for result, err := range suite.runner("").Run(ctx, suite.Jobs()) {
+		if err != nil {
+			return results, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func (s *Suite) runner(dir string) *Runner {
+	o := s.opts
+	r := &Runner{Dir: dir, Concurrency: o.Concurrency, MaxCost: o.MaxCost, Secrets: s.secrets(), Notify: o.Notify}
+	if o.Cache {
+		r.CacheDir = filepath.Join(o.Store.dir(), "cache")
+	}
+	if o.Batch {
+		r.BatchDir = filepath.Join(o.Store.dir(), "batches")
+	}
+	if total := s.Len(); o.Progress != nil {
+		r.Progress = func(p Progress) {
+			p.Total = total
+			o.Progress(p)
+		}
+	}
+	return r
+}
+
+// Len returns the number of jobs.
+func (s *Suite) Len() (jobs int) {
+	for _, e := range s.evals {
+		for _, cases := range e.selected {
+			jobs += cases * e.repeat
+		}
+	}
+	return jobs
+}
+
+// planned is a selected case of one provider.
+type planned struct {
+	eval    *eval
+	variant variant
+	id      ID
+	own     *Value
+	rendered
+}
+
+func (s *Suite) planned(yield func(planned, error) bool) {
+	for _, e := range s.evals {
+		for c, err := range e.cases() {
+			p, ready := planned{eval: e, own: c.vars}, false
+			for _, p.variant = range e.variants {
+				p.id = ID{Source: e.spec.File, Case: c.name, Variant: p.variant.name}
+				if err == nil && !s.selects(p.id) {
+					continue
+				}
+				if err == nil && !ready {
+					p.rendered, err = e.render(c)
+					ready = true
+				}
+				// There is an error here only if a data file has changed since Plan.
+				if !yield(p, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Jobs streams the suite's jobs: each case, then each provider, then each repeat.
+func (s *Suite) Jobs() iter.Seq2[Job, error] {
+	return func(yield func(Job, error) bool) {
+		if err := errors.Join(s.missingKeys...); err != nil {
+			yield(Job{}, err)
+			return
+		}
+		settings := map[*Model]string{}
+		var current *eval
+		for p, err := range s.planned {
+			if err != nil {
+				yield(Job{}, err)
+				return
+			}
+			if p.eval != current {
+				current, settings = p.eval, p.eval.settings()
+			}
+			contents := []string{settings[p.variant.model], p.system, p.prompt, p.vars.String()}
+			for _, c := range p.checks {
+				contents = append(contents, c.identity)
+			}
+			job := Job{ID: p.id, Do: p.try}
+			if p.own != nil {
+				job.Vars = p.own.AppendJSON(nil)
+			}
+			for job.ID.Repeat = range p.eval.repeat {
+				if job.Digest = job.ID.Digest(contents...); !yield(job, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// settings returns, for each provider, a hash of what all its cases share.
+func (e *eval) settings() map[*Model]string {
+	describe := func(m *Model, params llm.Params) string {
+		text, _ := json.Marshal(m.Params.Over(params)) // Decoded numbers are finite.
+		return m.Fingerprint + string(text)
+	}
+	var shared []string
+	for _, m := range e.graders() {
+		shared = append(shared, describe(m, llm.Params{}))
+	}
+	if e.schema != nil {
+		shared = append(shared, string(e.schema.JSON))
+	}
+	all := map[*Model]string{}
+	for _, v := range e.variants {
+		all[v.model] = call.Hash(append(shared, describe(v.model, e.spec.Params))...)
+	}
+	return all
+}
+
+func (e *eval) graders() (models []*Model) {
+	for _, m := range []*Model{e.judge, e.embedding} {
+		if m != nil {
+			models = append(models, m)
+		}
+	}
+	return models
+}
+
+// try makes the case's call and grades the reply.
+func (p planned) try(ctx context.Context, caller *Caller) (Outcome, error) {
+	e := p.eval
+	ask := Call{Request: llm.Ask(p.system, p.prompt), Timeout: e.timeout, Needs: e.graders()}
+	ask.Params = e.spec.Params
+	if e.schema != nil {
+		ask.Schema = e.schema.JSON
+	}
+	reply, err := caller.Complete(ctx, p.variant.model, ask)
+	out := Outcome{System: p.system, Prompt: p.prompt, Output: reply.Output, Reasoning: reply.Reasoning, LatencyMs: reply.Latency.Milliseconds(), Cached: reply.Cached}
+	if err != nil {
+		return out, err
+	}
+	trial := Trial{System: p.system, Prompt: p.prompt, Output: reply.Output, Vars: p.vars, Latency: reply.Latency, caller: caller, eval: e}
+	grade := func(c *check) Score {
+		score, gradeErr := c.grade(ctx, trial)
+		if err == nil {
+			err = gradeErr
+		}
+		return score
+	}
+	if e.schema != nil {
+		// Not every vendor enforces a schema. It is an assertion only when broken.
+		if score := grade(&check{label: "schema", score: schemaScorer(e.schema)}); !score.Pass {
+			out.Assertions = append(out.Assertions, score)
+		}
+	}
+	for _, c := range p.checks {
+		out.Assertions = append(out.Assertions, grade(c))
+	}
+	return out, err
+}
+
+// Preview is a case as it would be run, with secrets scrubbed.
+type Preview struct {
+	ID             ID
+	Provider       string
+	System, Prompt string
+	// Assertions are their labels.
+	Assertions []string
+	// Calls go to the provider, and GradingCalls to a judge or for an embedding.
+	// Retries and cache hits are not foreseen.
+	Calls, GradingCalls int
+}
+
+// Preview streams the cases that would run. It calls no model.
+func (s *Suite) Preview() iter.Seq2[Preview, error] {
+	return func(yield func(Preview, error) bool) {
+		secrets, embedded := secret.FromEnv(), map[string]bool{}
+		secrets.Add(s.secrets()...)
+		for p, err := range s.planned {
+			view := Preview{ID: p.id, Provider: p.variant.label, System: secrets.Scrub(p.system), Prompt: secrets.Scrub(p.prompt), Calls: p.eval.repeat}
+			view.ID.Case = secrets.Scrub(view.ID.Case)
+			for _, c := range p.checks {
+				view.Assertions = append(view.Assertions, secrets.Scrub(c.label))
+				if c.notes.judge || c.notes.embedding {
+					view.GradingCalls += p.eval.repeat
+				}
+				if key := call.Hash(c.identity); c.notes.embedding && !embedded[key] {
+					embedded[key] = true
+					view.GradingCalls++
+				}
+			}
+			if !yield(view, err) {
+				return
+			}
+		}
+	}
+}
