@@ -106,7 +106,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 		var known []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
 		if near, ok := syntax.Nearest(unknown.GetSpecifiedName(), known); ok {
-			return fmt.Errorf("%w; did you mean --%s?", err, near) //nolint:staticcheck // It is a question to the user.
+			return fmt.Errorf("%w; did you mean --%s?", err, near)
 		}
 	}
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

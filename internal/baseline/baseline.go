@@ -99,8 +99,10 @@ func Load(path, name string) (*Index, error) {
 var errNewer = errors.New("has a newer format than this gauge reads; upgrade gauge")
 
 func lineAt(f io.ReaderAt, offset int64) (n int) {
-	for line := range journal.Scan(io.NewSectionReader(f, 0, offset+1)) {
-		n = line.Number
+	for line, err := range journal.Scan(io.NewSectionReader(f, 0, offset+1)) {
+		if err == nil {
+			n = line.Number
+		}
 	}
 	return max(n, 1)
 }

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -46,7 +48,7 @@ func loadEnv() error {
 }
 
 func readEnv() (map[string]string, error) {
-	if info, err := os.Stat(EnvFile); err != nil || info.IsDir() { // A folder of that name is a Python environment.
+	if info, err := os.Stat(EnvFile); errors.Is(err, fs.ErrNotExist) || info != nil && info.IsDir() { // A folder of that name is a Python environment.
 		return nil, nil
 	}
 	src, err := syntax.ReadFile(EnvFile)

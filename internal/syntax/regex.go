@@ -51,7 +51,7 @@ func splitRegex(source string) (pattern, flags string) {
 }
 
 func compileRegex(pattern, flags string) (*Regex, error) {
-	options, source := regexp2.RegexOptions(regexp2.ECMAScript), pattern
+	options, source := regexp2.ECMAScript, pattern
 	for _, flag := range flags {
 		switch flag {
 		case 'i':

@@ -126,7 +126,10 @@ func (f *Files) Wait(ctx context.Context) error {
 	for f.err == nil {
 		select {
 		case <-f.events.Events:
-		case <-f.events.Errors: // Events were lost, so look anyway.
+		case err := <-f.events.Errors:
+			if !errors.Is(err, fsnotify.ErrEventOverflow) { // Lost events only mean that it is time to look.
+				return err
+			}
 		case <-quiet:
 			return nil
 		case <-latest:

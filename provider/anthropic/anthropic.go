@@ -86,7 +86,7 @@ func (c *client) Complete(ctx context.Context, r llm.Request) (llm.Response, err
 }
 
 func (c *client) params(r llm.Request) sdk.MessageNewParams {
-	p := sdk.MessageNewParams{Model: sdk.Model(c.model), MaxTokens: defaultMaxTokens, StopSequences: r.Params.Stop}
+	p := sdk.MessageNewParams{Model: c.model, MaxTokens: defaultMaxTokens, StopSequences: r.Params.Stop}
 	if r.Params.MaxTokens != nil {
 		p.MaxTokens = int64(*r.Params.MaxTokens)
 	}

@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/gauge/gauge/internal/fake"
+)
+
+func withData(t *testing.T, name, text string) *project {
+	t.Helper()
+	p := newProject(t, fake.Echo)
+	p.write("evals/"+name, text)
+	p.write("evals/a.eval.yaml", "provider: echo\nprompt: '{{text}}'\nassert: [{contains: '{{text}}'}]\ncases: "+name)
+	return p
+}
+
+func TestDataAsPeopleSaveIt(t *testing.T) {
+	t.Parallel()
+	const clean = "id,text\n007,\"crash, again\"\n8,\"two\nlinés\"\n"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
+	for name, text := range map[string]string{
+		"clean.csv":      clean,
+		"bom.CSV":        "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"utf16.csv":      utf16,
+		"semicolons.csv": "id;text\n007;crash, again\n8;\"two\nlinés\"",
+		"tabs.tsv":       "id\ttext\n007\tcrash, again\n8\t\"two\nlinés\"\n",
+		"title.csv":      "Tickets \"new\", by text\n,\n\n ID , Text ,\n007,\"crash, again\",\n,,\n\n8,\"two\nlinés\",\n",
+		"lines.jsonl":    "\ufeff{\"ID\":\"007\",\"Text \":\"crash, again\"}\r\n\r\n{\"id\":8,\"text\":\"two\\nlinés\"}",
+		"array.json":     "[\n {\"id\":\"007\",\"text\":\"crash, again\"},\n {\"id\":8,\"text\":\"two\\nlinés\"}\n]\n",
+		"list.yaml":      "- {id: 007, text: 'crash, again'}\n- id: 8\n  text: |-\n    two\n    linés\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			withData(t, name, text).run(0).is("cases.#.name", `["007","8"]`, "cases.#.output", `["crash, again","two\nlinés"]`)
+		})
+	}
+}
+
+func TestBadData(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string][2]string{
+		"few.csv":     {"id,text\n1,\"a\nb\"\n2\n", "few.csv:4: the row has 1 cells, and the header has 2"},
+		"many.csv":    {"Title\nid,text\n1,a,b\n", "many.csv:3: the row has 3 cells"},
+		"quote.csv":   {"id,text\n1,a\n2,\"b\n3,c\n", "quote.csv:3: "},
+		"header.csv":  {"id,txet\n1,a\n", `header.csv:1: there is no column "text"; did you mean "txet"?`},
+		"twice.csv":   {"text,text\n1,a\n", `two columns are named "text"`},
+		"ids.csv":     {"id,text\n1,a\n1,b\n", `ids.csv:3: another case, on line 2, is already named "1"`},
+		"empty.csv":   {"id,text\n", "evals/empty.csv has no rows"},
+		"cell.csv":    {"id,text\n1,a\n2,\n3,\n", "tests nothing; give it some text (in the case at evals/cell.csv:3, and 1 more)"},
+		"latin1.csv":  {"id,text\n1,a\n2,caf\xe9\n", "latin1.csv:3: the text is not UTF-8"},
+		"torn.jsonl":  {"{\"text\":\"a\"}\n{\"text\":\"b", "torn.jsonl:2: invalid JSON"},
+		"key.jsonl":   {"{\"text\":\"a\"}\n{\"txt\":\"b\"}", `unknown variable "text"; did you mean "txt"? (in the case at evals/key.jsonl:2)`},
+		"long.jsonl":  {"{\"text\":\"a\"}\n" + strings.Repeat("x", 18<<20), "long.jsonl:2: the row is over the limit of 16 MiB"},
+		"comma.json":  {"[\n{\"text\":\"a\"},\n{\"text\" \"b\"}\n]", "comma.json:3: invalid JSON"},
+		"scalar.json": {"[\n{\"text\":\"a\"},\n\n7]", "scalar.json:4: the row is not an object"},
+		"notes.doc":   {"text", "cannot tell the format"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			contains(t, withData(t, name, c[0]).gauge(2, "run", "-u").all(), c[1])
+		})
+	}
+}
+
+func TestCaseNames(t *testing.T) {
+	t.Parallel()
+	withData(t, "a.csv", "name,text\nx,a\ny,b\n").run(0).is("cases.#.name", `["x","y"]`)
+	withData(t, "a.csv", "text,name\na,x\nb,x\na,x\n").run(0).
+		is("cases.#.name", `["name=\"x\" text=\"a\"","name=\"x\" text=\"b\"","name=\"x\" text=\"a\" #2"]`)
+	long := strings.Repeat("word ", 200_000)
+	r := withData(t, "a.jsonl", `{"text":"`+long+`a"}`+"\n"+`{"text":"`+long+`b"}`).run(0).is("cases.1.output", long+"b")
+	if a, b := r.Get("cases.0.name").Str, r.Get("cases.1.name").Str; a == b || len(a) > 200 || strings.Contains(b, "#") {
+		t.Errorf("the names are %q and %q", a, b)
+	}
+}

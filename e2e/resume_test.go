@@ -1,0 +1,150 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/gauge/gauge/internal/fake"
+)
+
+func TestInterruptThenResume(t *testing.T) {
+	t.Parallel()
+	var answered atomic.Int32
+	p := newProject(t, func(r fake.Request) fake.Reply {
+		if answered.Add(1) == 4 {
+			return fake.Reply{Fate: fake.Hang}
+		}
+		return fake.Echo(r)
+	})
+	p.write("other.eval.yaml", "provider: echo\nprompt: hi")
+	p.run(0, "-u")
+	baseline := p.read(".gauge/baseline.json")
+	p.numbered(10, "provider: echo")
+	run := p.start("run", "a.eval.yaml", "--provider", "openai/m", "-u", "-c", "1", "-r", "json")
+	eventually(t, "three results", func() bool {
+		return p.calls() == 4 && strings.Count(fmt.Sprint(p.stored(".gauge/runs")), `"status":"passed"`) == 4
+	})
+	contains(t, p.gauge(2, "run", "--resume").all(), "still going")
+	p.must(run.Process.Signal(os.Interrupt))
+	done := run.wait(130).json().is("summary.passed", "3", "summary.skipped", "7").Get(`cases.#(status=="passed").name`).Str
+	equal(t, "the baseline", p.read(".gauge/baseline.json"), baseline)
+
+	p.edit("cases.csv", "q"+done, "edited")
+	p.run(0, "--resume").is("summary.passed", "10", "cases."+done+".output", "edited", "run.complete", "true")
+	equal(t, "calls", p.calls(), 4+8)
+}
+
+func TestKilledTwentyTimes(t *testing.T) {
+	t.Parallel()
+	const cases, inFlight = 600, 4
+	answer := func(r fake.Request) fake.Reply { return fake.Reply{Text: r.Prompt, Delay: 2 * time.Millisecond} }
+	p, whole := newProject(t, answer), newProject(t, answer)
+	for _, each := range []*project{p, whole} {
+		each.numbered(cases, "provider: openai/gpt-4o\nassert: [{not-contains: '7'}]")
+	}
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 20 {
+		target, run := p.calls()+random.IntN(20), p.start("run", "--resume", "-c", fmt.Sprint(inFlight))
+		eventually(t, "calls", func() bool { return p.calls() >= target })
+		time.Sleep(time.Duration(random.IntN(3000)) * time.Microsecond)
+		p.must(run.Process.Kill())
+		_ = run.Wait()
+	}
+	const stable = "[summary.[total,passed,failed,calls,inputTokens,costUSD],cases.#.[name,status,score,output,assertions]]"
+	equal(t, "the report", p.run(1, "--resume").Get(stable).Raw, whole.run(1).Get(stable).Raw)
+	// A case is also in flight from its reply until its line is written.
+	if repeated := p.calls() - cases; repeated > 20*2*inFlight {
+		t.Errorf("%d calls were repeated", repeated)
+	}
+}
+
+func TestAKilledRunIsNotGreen(t *testing.T) {
+	t.Parallel()
+	var mended atomic.Bool
+	p := newProject(t, func(r fake.Request) fake.Reply {
+		if r.Prompt == "q0" && !mended.Load() {
+			return fake.Reply{Fate: fake.Hang}
+		}
+		return fake.Echo(r)
+	})
+	p.numbered(3000, "provider: openai/m")
+	run := p.start("run")
+	// The one slow case holds up none of the others.
+	eventually(t, "the other results", func() bool {
+		return p.calls() == 3000 && strings.Count(fmt.Sprint(p.stored(".gauge/runs")), `"status":"passed"`) == 2999
+	})
+	p.must(run.Process.Kill())
+	run.wait(-1)
+	for name, text := range p.stored(".gauge/runs") {
+		if strings.HasSuffix(name, ".jsonl") {
+			p.write(name, text+`{"place":0,"digest":"torn`)
+		}
+	}
+	p.gauge(3, "report", "-r", "json").json().is("summary.skipped", "1", "run.complete", "false")
+	mended.Store(true)
+	p.run(0, "--resume").is("cases.0.output", "q0", "cases.2999.output", "q2999")
+	equal(t, "calls", p.calls(), 3001)
+}
+
+func TestAFullDiskLosesNoBaseline(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, fake.Echo)
+	p.numbered(2, "provider: echo")
+	p.run(0, "-u")
+	baseline := p.read(".gauge/baseline.json")
+	p.numbered(500, "provider: echo")
+	contains(t, p.command("sh", "-c", "ulimit -f 16; exec gauge run -u").start().wait(3).all(), "cannot write", "free space")
+	equal(t, "the baseline", p.read(".gauge/baseline.json"), baseline)
+	p.run(0, "--resume").is("summary.passed", "500")
+
+	p.must(os.RemoveAll(p.path(".gauge/runs")))
+	p.write(".gauge/runs", "a file, where no folder can be made")
+	contains(t, p.gauge(2, "run", "-u").all(), "cannot write .gauge")
+}
+
+func TestBatch(t *testing.T) {
+	t.Parallel()
+	for provider, listPrice := range map[string]float64{"openai/gpt-4o": 400e-6, "anthropic/claude-opus-4-8": 820e-6} {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			var second atomic.Bool
+			p := newProject(t, func(r fake.Request) fake.Reply {
+				if second.Load() {
+					return fake.Echo(r)
+				}
+				return fake.Reply{Text: r.Prompt, Fate: map[string]fake.Fate{"q2": fake.Expired, "q5": fake.Expired, "q8": fake.Absent}[r.Prompt]}
+			})
+			batches := func(want ...int) {
+				t.Helper()
+				if sizes, _ := p.server.Batches(); !slices.Equal(sizes, want) {
+					t.Errorf("batches of %v, want %v", sizes, want)
+				}
+			}
+			p.numbered(10, "provider: "+provider+"\nassert: [{equals: '{{q}}'}]")
+			p.server.HoldBatches.Store(true)
+			run := p.start("run", "--mode", "batch")
+			eventually(t, "a poll", func() bool { _, polls := p.server.Batches(); return polls > 0 })
+			p.must(run.Process.Kill())
+			run.wait(-1)
+
+			p.server.HoldBatches.Store(false)
+			r := p.run(3, "--mode", "batch").is("summary.passed", "7", "summary.errored", "3").has("cases.2.error", "expired").has("cases.8.error", "no result")
+			equal(t, "the cost", fmt.Sprintf("%.7f", r.Get("summary.costUSD").Num), fmt.Sprintf("%.7f", 7*listPrice/2))
+			batches(10)
+			second.Store(true)
+			p.run(0, "--resume")
+			batches(10, 3)
+			p.run(0, "--mode", "batch")
+			batches(10, 3, 10)
+			contains(t, p.gauge(2, "run", "--mode", "batch", "--provider", "ollama/m").all(), "no batch API")
+		})
+	}
+}
