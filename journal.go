@@ -36,6 +36,21 @@ type resultLine struct {
 	Result
 }
 
+// JournalPath returns the path of the journal in a run's folder.
+func JournalPath(dir string) string { return filepath.Join(dir, journalName) }
+
+// StartJournal makes a run's folder and an empty journal, unless they exist.
+func StartJournal(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return disk.WriteError(dir, err)
+	}
+	f, err := os.OpenFile(JournalPath(dir), os.O_CREATE|os.O_WRONLY, 0o666)
+	if err == nil {
+		err = f.Close()
+	}
+	return disk.WriteError(JournalPath(dir), err)
+}
+
 // runJournal is a journal that a run is writing.
 type runJournal struct {
 	*journal.Writer
@@ -46,7 +61,7 @@ type runJournal struct {
 }
 
 func openJournal(dir string) (*runJournal, error) {
-	path := filepath.Join(dir, journalName)
+	path := JournalPath(dir)
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, disk.WriteError(path, err)
@@ -137,7 +152,7 @@ func readResult(file *os.File, span journal.Span, buf *[]byte) (Result, error) {
 // Runner gave them. A run that was killed lacks the jobs it had not finished.
 func ReadRun(dir string) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
-		file, err := os.Open(filepath.Join(dir, journalName))
+		file, err := os.Open(JournalPath(dir))
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("%s is not a stored run: it has no %s", dir, journalName)
 		}

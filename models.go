@@ -59,20 +59,26 @@ func checkEmbeds(m *Model) error {
 	return nil
 }
 
-func (s *Suite) checkBatch(m *Model) error {
+// Check reports whether a model under test can be called as the options say,
+// with these params.
+func (o Options) Check(m *Model, params llm.Params) error {
+	return errors.Join(checkParams(m, params), o.checkBatch(m), o.checkPriced(m))
+}
+
+func (o Options) checkBatch(m *Model) error {
 	switch _, ok := m.Provider.(llm.Batcher); {
-	case !s.opts.Batch || m.Traits.Class == llm.Offline:
+	case !o.Batch || m.Traits.Class == llm.Offline:
 		return nil
 	case !ok:
 		return fmt.Errorf("%s has no batch API; use --mode sync, or an openai or anthropic model", m.Label)
-	case s.opts.MaxCost != nil:
+	case o.MaxCost != nil:
 		return errors.New("a batch is paid for at once, so --max-cost could not be kept; drop it, or use --mode sync")
 	}
 	return nil
 }
 
-func (s *Suite) checkPriced(m *Model) error {
-	if s.opts.MaxCost == nil || m.Price != nil || m.Traits.Class == llm.Offline || m.Traits.Class == llm.Program {
+func (o Options) checkPriced(m *Model) error {
+	if o.MaxCost == nil || m.Price != nil || m.Traits.Class == llm.Offline || m.Traits.Class == llm.Program {
 		return nil
 	}
 	return fmt.Errorf("the price of %s is unknown, so --max-cost could not be kept; add it to costPer1MTokens in gauge.config.yaml", m.Label)

@@ -154,13 +154,13 @@ func (s *Suite) add(spec *Spec) error {
 	open := func(p *ProviderSpec, needed bool, fits func(*Model) error) *Model {
 		m, err := s.open(p, needed)
 		if err == nil && m != nil && needed {
-			err = p.Pos.Wrap(errors.Join(fits(m), s.checkPriced(m)))
+			err = p.Pos.Wrap(errors.Join(fits(m), s.opts.checkPriced(m)))
 		}
 		problems.Add(err)
 		return m
 	}
 	for i, p := range providers {
-		e.variants[i].model = open(p, running || err != nil, func(m *Model) error { return errors.Join(checkParams(m, spec.Params), s.checkBatch(m)) })
+		e.variants[i].model = open(p, running || err != nil, func(m *Model) error { return s.opts.Check(m, spec.Params) })
 	}
 	top := Pos{File: spec.File, Line: 1}
 	if p := cmp.Or(over.Judge, spec.Judge, under.Judge); p != nil || needs.judge {

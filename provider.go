@@ -3,6 +3,7 @@ package gauge
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -32,7 +33,9 @@ type ProviderSpec struct {
 	Version string
 	// Options are the keys that are particular to Type.
 	Options *Value `json:"-"`
-	Pos     Pos
+	// Dir is where Inputs start from. The default is the working folder.
+	Dir string `json:"-"`
+	Pos Pos
 }
 
 var providerKeys = []string{"type", "model", "label", "params", "inputs", "version"}
@@ -104,13 +107,11 @@ func (r *Registry) Open(p *ProviderSpec, prices map[string]Price) (*Model, error
 	own := &options{value: cmp.Or(p.Options, &Value{Kind: syntax.Map, Pos: p.Pos})}
 	provider, err := factory(llm.Config{Model: p.Model, Options: own})
 	var problems syntax.Problems
-	for _, err := range syntax.Split(err) {
-		problems.Add(p.Pos.Wrap(err))
-	}
+	problems.Add(p.Pos.Wrap(err))
 	if !own.read {
 		problems.Add(own.Decode(&struct{}{}))
 	}
-	inputs, err := hashInputs(p.Inputs)
+	inputs, err := p.hashInputs()
 	problems.Add(p.Pos.Wrap(err))
 	if err := problems.Err(); err != nil {
 		return nil, err
@@ -131,16 +132,27 @@ func (r *Registry) Open(p *ProviderSpec, prices map[string]Price) (*Model, error
 	return m, nil
 }
 
-func globInputs(globs []string) ([]string, error) {
+// Digest returns a hash of the provider as written, and of its Inputs' contents.
+// It needs no key, and does not depend on the environment.
+func (p *ProviderSpec) Digest() (string, error) {
+	inputs, err := p.hashInputs()
+	params, _ := json.Marshal(p.Params) // Decoded numbers are finite.
+	return call.Hash(p.Type, p.Model, cmp.Or(p.Options, syntax.Strings()).Sorted().String(), string(params), inputs, p.Version), p.Pos.Wrap(err)
+}
+
+func (p *ProviderSpec) inputFiles() ([]string, error) {
 	var files []string
-	for _, glob := range globs {
+	for _, glob := range p.Inputs {
 		pattern := glob
-		if info, err := os.Stat(glob); err == nil && info.IsDir() {
+		if !filepath.IsAbs(glob) {
+			pattern = filepath.Join(p.Dir, glob)
+		}
+		if info, err := os.Stat(pattern); err == nil && info.IsDir() {
 			pattern += "/**"
 		}
 		matches, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 		if err != nil || len(matches) == 0 {
-			return nil, fmt.Errorf("the input %q matches no file, so a change would not be seen; fix it, starting from the working folder", glob)
+			return nil, fmt.Errorf("the input %q matches no file, so a change would not be seen; fix it, starting from %s", glob, cmp.Or(p.Dir, "the working folder"))
 		}
 		files = append(files, matches...)
 	}
@@ -152,8 +164,8 @@ func globInputs(globs []string) ([]string, error) {
 	return slices.Compact(files), nil
 }
 
-func hashInputs(globs []string) (string, error) {
-	files, err := globInputs(globs)
+func (p *ProviderSpec) hashInputs() (string, error) {
+	files, err := p.inputFiles()
 	if err != nil || len(files) == 0 {
 		return "", err
 	}
@@ -166,6 +178,9 @@ func hashInputs(globs []string) (string, error) {
 		h := sha256.New()
 		if _, err = io.Copy(h, f); errors.Join(err, f.Close()) != nil {
 			return "", syntax.OpenError(file, err)
+		}
+		if name, err := filepath.Rel(cmp.Or(p.Dir, "."), file); err == nil {
+			file = name
 		}
 		parts = append(parts, filepath.ToSlash(file), string(h.Sum(nil)))
 	}

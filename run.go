@@ -25,7 +25,7 @@ func (s *Suite) Run(ctx context.Context) (*Report, error) {
 	defer lock.Close()
 	report := &Report{Dir: dir, Info: s.info(filepath.Base(dir))}
 	if err = report.snapshotBaseline(ctx, store); err == nil {
-		err = errors.Join(touch(filepath.Join(dir, journalName)), writeRunInfo(dir, report.Info))
+		err = errors.Join(StartJournal(dir), writeRunInfo(dir, report.Info))
 	}
 	if err != nil {
 		if s.opts.Resume == "" {
@@ -57,14 +57,6 @@ type RunError struct{ Err error }
 
 func (e *RunError) Error() string { return e.Err.Error() }
 func (e *RunError) Unwrap() error { return e.Err }
-
-func touch(path string) error {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o666)
-	if err != nil {
-		return err
-	}
-	return f.Close()
-}
 
 func (s *Suite) info(id string) RunInfo {
 	info := RunInfo{

@@ -31,15 +31,25 @@ func RunAll(ctx context.Context, specs []*Spec, opts Options) ([]Result, error) 
 }
 
 func (s *Suite) runner(dir string) *Runner {
-	o := s.opts
-	r := &Runner{Dir: dir, Concurrency: o.Concurrency, MaxCost: o.MaxCost, Secrets: s.secrets(), Notify: o.Notify}
+	r := s.opts.Runner(dir, s.Len())
+	r.Secrets = s.secrets()
+	return r
+}
+
+// Runner returns a Runner that makes calls as the options say, for total jobs
+// that are journalled in dir.
+func (o Options) Runner(dir string, total int) *Runner {
+	r := &Runner{Dir: dir, Concurrency: o.Concurrency, MaxCost: o.MaxCost, Notify: o.Notify}
+	if o.Cache || o.Batch {
+		_ = o.Store.Prepare() // Writing to the store reports the same fault.
+	}
 	if o.Cache {
 		r.CacheDir = filepath.Join(o.Store.dir(), "cache")
 	}
 	if o.Batch {
 		r.BatchDir = filepath.Join(o.Store.dir(), "batches")
 	}
-	if total := s.Len(); o.Progress != nil {
+	if o.Progress != nil {
 		r.Progress = func(p Progress) {
 			p.Total = total
 			o.Progress(p)

@@ -61,6 +61,8 @@ type Request struct {
 	Params   Params    `json:"params,omitzero"`
 	// Schema is a JSON Schema that the reply should follow.
 	Schema json.RawMessage `json:"schema,omitzero"`
+	// Vars are the case's vars as a JSON object. Only a Program is given them.
+	Vars json.RawMessage `json:"vars,omitzero"`
 }
 
 // Ask returns a request of one user message.

@@ -73,3 +73,11 @@ func (r Rate) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(out)
 }
+
+// Ptr returns the value, or nil if there is no denominator.
+func (r Rate) Ptr() *float64 {
+	if !r.Defined() {
+		return nil
+	}
+	return &r.Value
+}

@@ -51,11 +51,7 @@ func readEnv() (map[string]string, error) {
 	if info, err := os.Stat(EnvFile); errors.Is(err, fs.ErrNotExist) || info != nil && info.IsDir() { // A folder of that name is a Python environment.
 		return nil, nil
 	}
-	src, err := syntax.ReadFile(EnvFile)
-	if err != nil {
-		return nil, err
-	}
-	text, err := syntax.Text(EnvFile, src)
+	text, err := syntax.ReadText(EnvFile)
 	if err != nil {
 		return nil, err
 	}

@@ -45,12 +45,18 @@ func (p Pos) Errorf(format string, args ...any) error {
 	return &Error{Pos: p, Err: fmt.Errorf(format, args...)}
 }
 
-// Wrap places err at p, unless it is nil or has a place already.
+// Wrap places at p each of err's errors that has no place yet.
 func (p Pos) Wrap(err error) error {
-	if _, placed := errors.AsType[*Error](err); placed || err == nil {
-		return err
+	errs := Split(err)
+	for i, err := range errs {
+		if _, placed := errors.AsType[*Error](err); !placed {
+			errs[i] = &Error{Pos: p, Err: err}
+		}
 	}
-	return &Error{Pos: p, Err: err}
+	if len(errs) == 1 {
+		return errs[0]
+	}
+	return errors.Join(errs...)
 }
 
 // OpenError explains why a user's file could not be opened or read.

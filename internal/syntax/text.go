@@ -64,13 +64,18 @@ func Clip(s string, n int) string {
 	return s
 }
 
-// ReadYAML reads the YAML file at path.
-func ReadYAML(path string) (*Value, error) {
+// ReadText reads the text file at path.
+func ReadText(path string) (string, error) {
 	src, err := ReadFile(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	text, err := Text(path, src)
+	return Text(path, src)
+}
+
+// ReadYAML reads the YAML file at path.
+func ReadYAML(path string) (*Value, error) {
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}

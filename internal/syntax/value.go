@@ -38,6 +38,15 @@ type Value struct {
 	Block bool
 }
 
+// Strings returns a map of texts, from each key followed by its value.
+func Strings(pairs ...string) *Value {
+	v := &Value{Kind: Map}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		v.Keys, v.Items = append(v.Keys, pairs[i]), append(v.Items, &Value{Text: pairs[i+1]})
+	}
+	return v
+}
+
 // Scalar reports whether v is neither a list nor a map.
 func (v *Value) Scalar() bool { return v.Kind < List }
 
