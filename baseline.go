@@ -22,6 +22,8 @@ import (
 // BaselineEntry is how a case did in the baseline: Pass, Score and Output.
 type BaselineEntry = baseline.Entry
 
+type baselineRun = baseline.Run
+
 // copyBaseline copies the store's baseline, or the one at a git ref, to path,
 // and indexes the copy. It returns nil if there is no baseline.
 func (s Store) copyBaseline(ctx context.Context, ref, path string) (*baseline.Index, error) {
@@ -65,6 +67,9 @@ func (s Store) CheckBaseline(ctx context.Context, ref string) error {
 // the same when the baseline moves on.
 func (r *Report) snapshotBaseline(ctx context.Context, store Store) (err error) {
 	path := filepath.Join(r.Dir, baselineName)
+	if r.Info.Shard != nil || r.Info.StopEarly { // Neither has all the cases to compare.
+		return os.RemoveAll(path)
+	}
 	defer os.Remove(path + ".new")
 	if r.baseline, err = store.copyBaseline(ctx, r.Info.Against, path+".new"); err != nil {
 		return err
@@ -161,10 +166,12 @@ func (id ID) key() baseline.Key {
 }
 
 func (c *Case) entry() *BaselineEntry {
-	e := &BaselineEntry{Key: c.ID.key(), Pass: c.Status == Passed, Score: c.Score, Output: c.Output, Varied: c.varied}
+	e := &BaselineEntry{Key: c.ID.key(), Pass: c.Status == Passed, Score: c.Score, Output: c.Output, Varied: c.varied, Scaled: c.scaled}
 	if len(c.Runs) > 1 {
 		for _, run := range c.Runs {
-			e.Runs = append(e.Runs, baseline.Run{Pass: run.Status == Passed, Score: run.Score})
+			if run.Status == Passed || run.Status == Failed {
+				e.Runs = append(e.Runs, baselineRun{Pass: run.Status == Passed, Score: run.Score})
+			}
 		}
 	}
 	return e
@@ -179,6 +186,10 @@ const (
 	ScoreDropped  Change = "dropped"
 	OutputChanged Change = "changed"
 	Fixed         Change = "fixed"
+	// A Suspect had a run worse than any of a baseline of several. It is Flaky once
+	// its reruns have been good enough.
+	Suspect Change = "suspect"
+	Flaky   Change = "flaky"
 	// New is a case that the baseline lacks.
 	New Change = "new"
 )

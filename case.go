@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
+	"slices"
 )
 
 // Case is a case's result over all its runs, set against the baseline.
@@ -30,14 +31,18 @@ type Case struct {
 	Worse      string
 	Regression bool
 
-	// varied is set if the runs' outputs differed.
-	varied bool
+	// varied is set if the runs' outputs differed, and scaled if an assertion gives
+	// scores between 0 and 1. A suspect had a run worse than any in the baseline.
+	varied, scaled, suspect bool
 }
 
 // CaseRun is one run of a case.
 type CaseRun struct {
 	Status Status  `json:"status"`
 	Score  float64 `json:"score"`
+
+	// whole is set if it has no error.
+	whole bool
 }
 
 // Graded reports whether the case has a score.
@@ -53,7 +58,8 @@ func (c *Case) add(r Result) {
 	}
 	c.Error = cmp.Or(c.Error, r.Error)
 	c.Spend.Add(r.Spend)
-	c.Runs = append(c.Runs, CaseRun{r.Status, r.Score})
+	c.Runs = append(c.Runs, CaseRun{r.Status, r.Score, r.Error == ""})
+	c.scaled = c.scaled || slices.ContainsFunc(r.Assertions, func(s Score) bool { return s.Scaled })
 }
 
 // finish accounts for runs that a killed run never recorded.
@@ -72,14 +78,18 @@ func (c *Case) finish(planned int) {
 
 const errKilled = "the run did not finish"
 
-// PassedRuns counts the runs that passed their assertions.
-func (c *Case) PassedRuns() (passed int) {
+// RunsThat counts the case's runs that came out so.
+func (c *Case) RunsThat(status Status) (n int) {
 	for _, run := range c.Runs {
-		if run.Status == Passed {
-			passed++
+		if run.Status == status {
+			n++
 		}
 	}
-	return passed
+	return n
+}
+
+func (c *Case) share(status Status) float64 {
+	return float64(c.RunsThat(status)) / float64(len(c.Runs))
 }
 
 // foldRepeats joins each case's runs, which come one after another.

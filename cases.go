@@ -15,6 +15,8 @@ import (
 // evalCase is one of an eval's inputs.
 type evalCase struct {
 	name string
+	// index counts the eval's cases from 0.
+	index int
 	// vars and checks are its own, without the eval's.
 	vars   *Value
 	checks []*checkMaker
@@ -32,9 +34,10 @@ func (s *Spec) DataFile() string {
 // cases streams the eval's cases, named. It goes on after an error in one.
 func (e *eval) cases() iter.Seq2[evalCase, error] {
 	return func(yield func(evalCase, error) bool) {
-		names := newNamer()
+		names, index := newNamer(), 0
 		emit := func(c evalCase, given string) bool {
 			var err error
+			c.index, index = index, index+1
 			c.name, err = names.name(given, c.vars, c.pos)
 			return yield(c, err)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/schema"
 	"github.com/gauge/gauge/internal/syntax"
@@ -32,9 +34,14 @@ type eval struct {
 	judge, embedding *Model
 	timeout          time.Duration
 	repeat           int
-	// selected counts the cases of each variant that will run, out of total.
-	selected []int
-	total    int
+	minPassRate      *float64
+	// Of the total cases, each variant has so many selected, and of those so many
+	// in the shard.
+	selected, sharded []int
+	total             int
+	// written is a hash of its providers as written, and contents of its cases.
+	written  string
+	contents *xxhash.Digest
 }
 
 type scenarioVar struct {
@@ -47,6 +54,8 @@ type variant struct {
 	// name is its ID.Variant.
 	name, label string
 	model       *Model
+	// settings is a hash of what all its cases share.
+	settings string
 }
 
 // compile parses a Spec's templates and assertions.
@@ -88,6 +97,9 @@ func compile(spec *Spec, registry *Registry) (*eval, error) {
 		var err error
 		e.schema, err = schema.Compile(spec.Schema)
 		problems.Add(err)
+	}
+	for _, name := range spec.Slices {
+		refs = append(refs, syntax.Ref{Name: name})
 	}
 	if spec.Cases.File != "" {
 		e.findColumns(refs)
@@ -156,7 +168,8 @@ func (e *eval) findColumns(refs []syntax.Ref) {
 
 // rendered is a case with its templates filled in.
 type rendered struct {
-	vars           *Value
+	// reported are the case's own vars, and those that it is sliced by.
+	vars, reported *Value
 	system, prompt string
 	checks         []*check
 }
@@ -173,6 +186,17 @@ func (e *eval) render(c evalCase) (rendered, error) {
 			}
 			r.vars = syntax.Merge(&Value{Kind: syntax.Map, Keys: []string{v.name}, Items: []*Value{value}}, r.vars)
 		}
+	}
+	r.reported = c.vars
+	for _, name := range e.spec.Slices {
+		if v := r.vars.Lookup(name); v == nil {
+			errs = append(errs, Pos{File: e.spec.File, Line: 1}.Errorf("slices has %q, which is not a var; %s", name, syntax.Suggest(name, r.vars.Keys)))
+		} else if c.vars.Get(name) == nil {
+			r.reported = syntax.Merge(r.reported, &Value{Kind: syntax.Map, Keys: []string{name}, Items: []*Value{v}})
+		}
+	}
+	if e.minPassRate != nil && len(e.shared)+len(c.checks) == 0 {
+		errs = append(errs, Pos{File: e.spec.File, Line: 1}.Errorf("minPassRate needs an assertion on every case, or it would count unchecked ones as passes; add one"))
 	}
 	var systemErr, promptErr error
 	r.system, systemErr = e.system.Render(r.vars, nil)

@@ -58,6 +58,11 @@ type Job struct {
 	Digest Digest
 	// Vars are the case's own vars as JSON, for reports.
 	Vars json.RawMessage
+	// Place, if set, is the job's position in the stored run, from 1. The default
+	// is the order in which the jobs come.
+	Place int
+	// Fresh jobs neither read nor write the cache, and are never batched.
+	Fresh bool
 	// Do does the work. With an error, it still returns what it got so far. In
 	// batch mode it is called again once its answers have come.
 	Do func(context.Context, *Caller) (Outcome, error)
@@ -72,7 +77,12 @@ type Outcome struct {
 	LatencyMs  int64   `json:"latencyMs,omitzero"`
 	Cached     bool    `json:"cached,omitzero"`
 	Assertions []Score `json:"assertions,omitzero"`
+	// Rerun is set if the case was run again, to tell broken from flaky.
+	Rerun *Rerun `json:"rerun,omitzero"`
 }
+
+// Graded returns the prompt and the output that a score was given for.
+func (o *Outcome) Graded(Score) (prompt, output string) { return o.Prompt, o.Output }
 
 // Status is how a case came out.
 type Status string
@@ -134,7 +144,9 @@ func (r *Result) scrub(secrets *secret.Set) {
 	r.Error = syntax.Clip(secrets.Scrub(r.Error), maxMessage)
 	for i := range r.Assertions {
 		s := &r.Assertions[i]
-		s.Label = secrets.Scrub(s.Label)
+		if s.Label = secrets.Scrub(s.Label); s.Judged != nil {
+			s.Judged.Rubric = secrets.Scrub(s.Judged.Rubric)
+		}
 		s.Message, s.Error = syntax.Clip(secrets.Scrub(s.Message), maxMessage), syntax.Clip(secrets.Scrub(s.Error), maxMessage)
 	}
 	r.Vars = secrets.ScrubJSON(r.Vars)

@@ -152,26 +152,36 @@ func readResult(file *os.File, span journal.Span, buf *[]byte) (Result, error) {
 // Runner gave them. A run that was killed lacks the jobs it had not finished.
 func ReadRun(dir string) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
+		for line, err := range readPlaced(dir) {
+			if !yield(line.Result, err) {
+				return
+			}
+		}
+	}
+}
+
+func readPlaced(dir string) iter.Seq2[resultLine, error] {
+	return func(yield func(resultLine, error) bool) {
 		file, err := os.Open(JournalPath(dir))
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("%s is not a stored run: it has no %s", dir, journalName)
 		}
 		if err != nil {
-			yield(Result{}, err)
+			yield(resultLine{}, err)
 			return
 		}
 		defer file.Close()
 		spans, err := lastPass(file)
 		if err != nil {
-			yield(Result{}, err)
+			yield(resultLine{}, err)
 			return
 		}
 		var buf []byte
-		for _, span := range spans {
+		for place, span := range spans {
 			if span.Length == 0 {
 				continue
 			}
-			if r, err := readResult(file, span, &buf); !yield(r, err) || err != nil {
+			if r, err := readResult(file, span, &buf); !yield(resultLine{place, r}, err) || err != nil {
 				return
 			}
 		}
@@ -208,4 +218,25 @@ func lastPass(file *os.File) ([]journal.Span, error) {
 		spans[place] = line.Span
 	}
 	return spans, nil
+}
+
+// joinJournals copies the results of the runs in from into the journal in dir,
+// each at its own place.
+func joinJournals(dir string, from []string) (err error) {
+	j, err := openJournal(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.close()) }()
+	for _, source := range from {
+		for line, err := range readPlaced(source) {
+			if err == nil {
+				_, err = j.writeResult(line.Place, line.Result)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

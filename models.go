@@ -1,32 +1,83 @@
 package gauge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 )
 
-// open opens each distinct provider of a suite once. One that lacks a key is
-// nil, and that is noted only if it is needed.
-func (s *Suite) open(p *ProviderSpec, needed bool) (*Model, error) {
+// openModels gives an eval its providers, and its judge and embeddings if it
+// needs them. One that it names and does not need is still checked.
+func (s *Suite) openModels(e *eval, providers Providers, needs argNotes, running bool) error {
+	var problems syntax.Problems
+	spec, over, under := e.spec, s.opts.Override, s.opts.Defaults
+	shared := e.describe()
+	open := func(p *ProviderSpec, needed bool, fits func(*Model) error) *Model {
+		m, err := s.open(p, needed)
+		if problems.Add(err); !needed {
+			return nil
+		}
+		e.written = call.Hash(e.written, shared, s.models[p.key()].digest)
+		if m != nil {
+			problems.Add(p.Pos.Wrap(errors.Join(fits(m), s.opts.checkPriced(m))))
+		}
+		return m
+	}
+	top := Pos{File: spec.File, Line: 1}
+	if p := cmp.Or(over.Judge, spec.Judge, under.Judge); p != nil || needs.judge {
+		e.judge = open(cmp.Or(p, defaultJudge(top)), needs.judge, func(m *Model) error { return checkParams(m, llm.Params{}) })
+	}
+	if p := cmp.Or(over.Embedding, spec.Embedding, under.Embedding); p != nil || needs.embedding {
+		e.embedding = open(cmp.Or(p, &ProviderSpec{Type: "openai", Model: "text-embedding-3-small", Pos: top}), needs.embedding, checkEmbeds)
+	}
+	for i, p := range providers {
+		v := &e.variants[i]
+		v.model = open(p, running, func(m *Model) error { return s.opts.Check(m, spec.Params) })
+		for _, m := range append(e.graders(), v.model) {
+			if m != nil {
+				params, _ := json.Marshal(m.Params) // Decoded numbers are finite.
+				v.settings = call.Hash(v.settings, shared, m.Fingerprint, string(params))
+			}
+		}
+	}
+	return problems.Err()
+}
+
+// describe returns what an eval sends with each of its prompts.
+func (e *eval) describe() string {
+	text, _ := json.Marshal(e.spec.Params) // Decoded numbers are finite.
+	if e.schema != nil {
+		text = append(text, e.schema.JSON...)
+	}
+	return string(text)
+}
+
+// key is the same for providers that are written alike.
+func (p *ProviderSpec) key() string {
 	plain := *p
 	plain.Pos = Pos{}
-	key, err := json.Marshal(struct {
+	key, _ := json.Marshal(struct { // Decoded text and numbers always encode.
 		Spec    ProviderSpec
 		Options *Value
 	}{plain, p.Options})
-	if err != nil {
-		return nil, p.Pos.Wrap(err)
-	}
-	o, known := s.models[string(key)]
+	return string(key)
+}
+
+// open opens each distinct provider of a suite once. One that lacks a key is
+// nil, and that is noted only if it is needed.
+func (s *Suite) open(p *ProviderSpec, needed bool) (*Model, error) {
+	o, known := s.models[p.key()]
 	if !known {
 		o.model, o.err = s.opts.Registry.Open(p, s.opts.Prices)
-		s.models[string(key)] = o
+		o.digest, _ = p.Digest() // Open has reported any fault in its inputs.
+		s.models[p.key()] = o
 	}
 	var faults []error
 	for _, err := range syntax.Split(o.err) {

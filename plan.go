@@ -9,17 +9,20 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/gauge/gauge/internal/secret"
 	"github.com/gauge/gauge/internal/syntax"
-	"github.com/gauge/gauge/llm"
 )
 
 // Settings are what a flag, an eval and the config may each set.
 type Settings struct {
-	Provider  Providers
-	Judge     *ProviderSpec
-	Embedding *ProviderSpec
-	Timeout   time.Duration
-	Repeat    int `min:"1"`
+	Provider    Providers
+	Judge       *ProviderSpec
+	Embedding   *ProviderSpec
+	Timeout     time.Duration
+	Repeat      int      `min:"1"`
+	MinPassRate *float64 `min:"0" max:"1"`
 }
 
 // Options say how to plan and run evals. The zero value works.
@@ -30,6 +33,12 @@ type Options struct {
 	Filter string
 	// Failed keeps the cases that did not pass when they were last run.
 	Failed bool
+	// Shard, if set, keeps one part of the cases.
+	Shard *Shard
+	// StopEarly runs each eval's cases, shuffled by Seed, only until the verdict on
+	// its MinPassRate is decided.
+	StopEarly bool
+	Seed      int64
 	// Registry defaults to DefaultRegistry.
 	Registry *Registry
 	// Prices, by model or label, win over the built-in table.
@@ -69,15 +78,17 @@ type Suite struct {
 	opts  Options
 	evals []*eval
 	// models holds each provider once, however many evals use it.
-	models map[string]opened
-	failed *failedSet
+	models   map[string]opened
+	failed   *failedSet
+	scrubber *secret.Set
 	// missingKeys stop a run, but not a preview of it.
 	missingKeys []error
 }
 
 type opened struct {
-	model *Model
-	err   error
+	model  *Model
+	digest string
+	err    error
 }
 
 // Plan checks specs, and reports together all that is wrong with them: it reads
@@ -90,7 +101,9 @@ func Plan(specs []*Spec, opts Options) (*Suite, error) {
 	s := &Suite{opts: opts, models: map[string]opened{}}
 	var problems syntax.Problems
 	if opts.Failed {
-		if opts.UpdateBaseline {
+		if opts.Shard != nil {
+			return nil, errors.New("--failed chooses cases by this folder's own runs, so shards would not agree; drop it, or --shard")
+		} else if opts.UpdateBaseline {
 			return nil, errors.New("--failed cannot update the baseline, which would keep only lucky reruns; run -u on its own")
 		}
 		var err error
@@ -109,6 +122,11 @@ func Plan(specs []*Spec, opts Options) (*Suite, error) {
 			problems.Add(fmt.Errorf("%s: %w", spec.File, errFaulty))
 		}
 	}
+	if opts.StopEarly {
+		problems.Add(s.checkStopEarly())
+	}
+	s.scrubber = secret.FromEnv()
+	s.scrubber.Add(s.secrets()...)
 	switch err := problems.Err(); {
 	case err != nil:
 		problems.Add(errors.Join(s.missingKeys...))
@@ -132,7 +150,13 @@ func (s *Suite) add(spec *Spec) error {
 	over, under := s.opts.Override, s.opts.Defaults
 	e, err := compile(spec, s.opts.Registry)
 	e.timeout = cmp.Or(over.Timeout, spec.Timeout, under.Timeout)
-	e.repeat = cmp.Or(over.Repeat, spec.Repeat, under.Repeat, 1)
+	e.minPassRate = cmp.Or(over.MinPassRate, spec.MinPassRate, under.MinPassRate)
+	if e.repeat = cmp.Or(over.Repeat, spec.Repeat, under.Repeat); e.repeat == 0 && e.minPassRate != nil && s.opts.UpdateBaseline {
+		if e.repeat = noisyRuns; s.opts.Notify != nil {
+			s.opts.Notify(spec.File + " has a minPassRate, so each case runs 3 times: that lets later runs tell noise from regressions")
+		}
+	}
+	e.repeat = max(1, e.repeat)
 	var problems syntax.Problems
 	problems.Add(err)
 	if spec.faulty {
@@ -151,31 +175,7 @@ func (s *Suite) add(spec *Spec) error {
 		problems.Add(err)
 	}
 	running := slices.ContainsFunc(e.selected, func(n int) bool { return n > 0 })
-	open := func(p *ProviderSpec, needed bool, fits func(*Model) error) *Model {
-		m, err := s.open(p, needed)
-		if err == nil && m != nil && needed {
-			err = p.Pos.Wrap(errors.Join(fits(m), s.opts.checkPriced(m)))
-		}
-		problems.Add(err)
-		return m
-	}
-	for i, p := range providers {
-		e.variants[i].model = open(p, running || err != nil, func(m *Model) error { return s.opts.Check(m, spec.Params) })
-	}
-	top := Pos{File: spec.File, Line: 1}
-	if p := cmp.Or(over.Judge, spec.Judge, under.Judge); p != nil || needs.judge {
-		e.judge = open(cmp.Or(p, defaultJudge(top)), needs.judge, func(m *Model) error { return checkParams(m, llm.Params{}) })
-	}
-	if p := cmp.Or(over.Embedding, spec.Embedding, under.Embedding); p != nil || needs.embedding {
-		e.embedding = open(cmp.Or(p, &ProviderSpec{Type: "openai", Model: "text-embedding-3-small", Pos: top}), needs.embedding, checkEmbeds)
-	}
-	if !needs.judge {
-		e.judge = nil
-	}
-	if !needs.embedding {
-		e.embedding = nil
-	}
-	if running {
+	if problems.Add(s.openModels(e, providers, needs, running || err != nil)); running {
 		s.evals = append(s.evals, e)
 	}
 	return problems.Err()
@@ -204,7 +204,7 @@ func (s *Suite) scan(e *eval) (needs argNotes, _ error) {
 	var problems syntax.Problems
 	var faults caseFaults
 	e.findNameColumn()
-	e.selected = make([]int, len(e.variants))
+	e.selected, e.sharded, e.contents = make([]int, len(e.variants)), make([]int, len(e.variants)), xxhash.New()
 	for c, err := range e.cases() {
 		if problems.Add(err); problems.Full() {
 			break
@@ -215,10 +215,16 @@ func (s *Suite) scan(e *eval) (needs argNotes, _ error) {
 		r, err := e.render(c)
 		faults.add(err, c.pos)
 		for i, v := range e.variants {
-			if !s.selects(ID{Source: e.spec.File, Case: c.name, Variant: v.name}) {
+			id := ID{Source: e.spec.File, Case: c.name, Variant: v.name}
+			if !s.selects(id) {
 				continue
 			}
-			e.selected[i]++
+			if e.selected[i]++; s.opts.Shard.has(id) {
+				e.sharded[i]++
+			}
+			for _, part := range append(r.parts(), c.name) {
+				_, _ = e.contents.WriteString(part) // A hash never fails.
+			}
 			for _, made := range r.checks {
 				needs.judge, needs.embedding = needs.judge || made.notes.judge, needs.embedding || made.notes.embedding
 			}

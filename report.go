@@ -1,10 +1,8 @@
 package gauge
 
 import (
-	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/gauge/gauge/internal/baseline"
 	"github.com/gauge/gauge/stats"
@@ -20,6 +18,8 @@ type Report struct {
 	Evals   []EvalReport
 	// Baseline is nil if there was none.
 	Baseline *BaselineReport
+	// SuiteTest compares the cases whose baseline has three runs or more.
+	SuiteTest *Gap
 	// Causes are why cases errored or were skipped, the commonest first.
 	Causes []Cause
 
@@ -28,6 +28,7 @@ type Report struct {
 	Notes []string
 
 	baseline *baseline.Index
+	reruns   map[ID]*Result
 }
 
 // Totals count cases.
@@ -40,13 +41,24 @@ type Totals struct {
 	Unchecked int
 	Spend     Spend
 
-	passShare float64
-	latencyMs int64
+	// passShare sums each case's share of runs that passed, and openShare of runs
+	// that errored or were skipped.
+	passShare, openShare float64
+	stopped              bool
+	latencyMs            int64
 }
 
 // PassRate is the share of cases that passed their assertions. Errored and
-// skipped cases count against it.
-func (t Totals) PassRate() stats.Rate { return stats.NewRate(t.passShare, t.Total) }
+// skipped cases count against it. After an early stop it is over the cases that
+// ran, and has no interval.
+func (t Totals) PassRate() stats.Rate {
+	if t.stopped && t.Skipped > 0 {
+		rate := stats.NewRate(t.passShare, t.Total-t.Skipped)
+		rate.Biased = true
+		return rate
+	}
+	return stats.NewRate(t.passShare, t.Total)
+}
 
 // MeanLatencyMs is the mean over the graded cases.
 func (t Totals) MeanLatencyMs() int64 { return t.latencyMs / int64(max(1, t.Passed+t.Failed)) }
@@ -75,7 +87,7 @@ func (t *Totals) add(c *Case) {
 	if c.Graded() {
 		t.latencyMs += c.LatencyMs
 	}
-	t.passShare += float64(c.PassedRuns()) / float64(len(c.Runs))
+	t.passShare, t.openShare = t.passShare+c.share(Passed), t.openShare+c.share(Errored)+c.share(Skipped)
 	t.Spend.Add(c.Spend)
 }
 
@@ -87,8 +99,15 @@ type EvalReport struct {
 	// Compared is set if the eval has several providers.
 	Compared bool
 
-	// matched counts the cases that have a baseline entry.
-	matched int
+	// Gap is from the eval's first provider.
+	Gap *Gap
+
+	// matched counts the cases that have a baseline entry. The unanswered ones
+	// passed there and have no grade here, and the suspects await a rerun.
+	matched, unanswered, suspects int
+	// points sums how far its cases are from a baseline of several runs.
+	points float64
+	slices map[[2]string]sliceTally
 }
 
 // BaselineReport counts the differences from the baseline.
@@ -97,6 +116,9 @@ type BaselineReport struct {
 	// Unmatched counts the entries, of evals that ran whole or are gone, that no
 	// case matches.
 	Unmatched int
+
+	// oneRun counts the regressions that were judged by a single run.
+	oneRun int
 }
 
 // Cause is one reason for which cases errored or were skipped.
@@ -119,93 +141,11 @@ func OpenReport(dir string) (*Report, error) {
 			return nil, err
 		}
 	}
-	if err := r.fold(ReadRun(dir)); err != nil {
+	if err := r.refold(); err != nil {
 		return nil, err
 	}
 	r.decide()
 	return r, nil
-}
-
-// Cases streams the run's cases from its journal, in file order.
-func (r *Report) Cases() iter.Seq2[Case, error] { return r.cases(ReadRun(r.Dir)) }
-
-func (r *Report) cases(results iter.Seq2[Result, error]) iter.Seq2[Case, error] {
-	return func(yield func(Case, error) bool) {
-		entries, err := r.baseline.Open()
-		if err != nil {
-			yield(Case{}, err)
-			return
-		}
-		defer entries.Close()
-		for c, err := range foldRepeats(r.Info, results) {
-			if err == nil && r.baseline != nil {
-				c.Baseline, err = entries.Find(c.ID.key())
-				c.Worse = c.compare()
-				if c.Regression = c.Worse != "" && !r.Info.Update; c.Regression {
-					c.Status = Failed
-				}
-			}
-			if !yield(c, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// fold totals the results. After an error, the totals are those up to it.
-func (r *Report) fold(results iter.Seq2[Result, error]) error {
-	providers := map[string]int{}
-	for _, e := range r.Info.Evals {
-		providers[e.File]++
-	}
-	r.Evals = make([]EvalReport, len(r.Info.Evals))
-	for i, e := range r.Info.Evals {
-		r.Evals[i] = EvalReport{EvalInfo: e, Compared: providers[e.File] > 1}
-	}
-	if r.baseline != nil {
-		r.Baseline = &BaselineReport{Changes: map[Change]int{}}
-	}
-	defer r.countUnrecorded()
-	for c, err := range r.cases(results) {
-		if err != nil {
-			return err
-		}
-		e := &r.Evals[c.Eval]
-		e.add(&c)
-		r.Summary.add(&c)
-		if c.Baseline != nil {
-			e.matched++
-		}
-		if c.Change != "" {
-			r.Baseline.Changes[c.Change]++
-		}
-		if !c.Graded() {
-			r.addCause(Cause{c.Status, c.Error, 1})
-		}
-	}
-	return nil
-}
-
-// countUnrecorded counts as skipped the cases that a killed run never reached.
-func (r *Report) countUnrecorded() {
-	for i := range r.Evals {
-		if missing := r.Evals[i].Cases - r.Evals[i].Total; missing > 0 {
-			for _, t := range []*Totals{&r.Evals[i].Totals, &r.Summary} {
-				t.Total, t.Skipped = t.Total+missing, t.Skipped+missing
-			}
-			r.addCause(Cause{Skipped, errKilled, missing})
-		}
-	}
-	slices.SortStableFunc(r.Causes, func(a, b Cause) int { return b.Cases - a.Cases })
-}
-
-func (r *Report) addCause(c Cause) {
-	const maxErrors = 50 // Skips have few causes, and all are kept.
-	if i := slices.IndexFunc(r.Causes, func(known Cause) bool { return known.Status == c.Status && known.Message == c.Message }); i >= 0 {
-		r.Causes[i].Cases += c.Cases
-	} else if len(r.Causes) < maxErrors || c.Status == Skipped {
-		r.Causes = append(r.Causes, c)
-	}
 }
 
 // Title names a case in this report: "path › name", and then its provider if

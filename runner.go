@@ -1,6 +1,7 @@
 package gauge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -29,6 +30,9 @@ type Runner struct {
 	BatchDir string
 	// MaxCost, if set, skips the jobs that might take the cost past it, in USD.
 	MaxCost *float64
+	// Window, if set, says how many jobs may be started beyond those whose results
+	// have been taken. It is asked again after each result.
+	Window func() int
 	// Secrets are scrubbed, besides the providers' keys and the environment's.
 	Secrets []string
 	// Progress is called several times a second, and Notify with events that the
@@ -78,6 +82,11 @@ func (r *Runner) Run(ctx context.Context, jobs iter.Seq2[Job, error]) iter.Seq2[
 				x.abort(errAbandoned)
 				return
 			}
+			x.yielded.Add(1)
+			select {
+			case x.taken <- struct{}{}:
+			default:
+			}
 		}
 		if err := finish(); err != nil {
 			yield(Result{}, err)
@@ -92,6 +101,10 @@ type execution struct {
 	// aborted is set when the run ends at once, without accounting for each job.
 	aborted atomic.Bool
 
+	window  func() int
+	yielded atomic.Int64
+	taken   chan struct{}
+
 	temporary string
 	secrets   *secret.Set
 	broker    *call.Broker
@@ -101,7 +114,7 @@ type execution struct {
 }
 
 func (r *Runner) start(ctx context.Context) (x *execution, err error) {
-	x = &execution{secrets: secret.FromEnv(), queue: newQueue()}
+	x = &execution{secrets: secret.FromEnv(), queue: newQueue(), window: r.Window, taken: make(chan struct{}, 1)}
 	x.secrets.Add(r.Secrets...)
 	dir := r.Dir
 	if dir == "" {
@@ -161,7 +174,7 @@ func (x *execution) pass(jobs iter.Seq2[Job, error]) bool {
 		}
 	}
 	order := -1
-	for job, err := range jobs {
+	for job, err := range x.windowed(jobs) {
 		if order++; err != nil {
 			x.abort(err)
 		}
@@ -172,7 +185,7 @@ func (x *execution) pass(jobs iter.Seq2[Job, error]) bool {
 			continue
 		}
 		if x.broker.Admit(x.ctx) != nil {
-			x.record(order, skipped(job, errInterrupted))
+			x.record(order, job, skipped(job, errInterrupted))
 			continue
 		}
 		t := task{order, job}
@@ -187,6 +200,24 @@ func (x *execution) pass(jobs iter.Seq2[Job, error]) bool {
 	return deferred.Load()
 }
 
+// windowed does not ask for the next job until the Window has room for it.
+func (x *execution) windowed(jobs iter.Seq2[Job, error]) iter.Seq2[Job, error] {
+	return func(yield func(Job, error) bool) {
+		started := 0
+		for job, err := range jobs {
+			if started++; !yield(job, err) {
+				return
+			}
+			for x.window != nil && x.ctx.Err() == nil && started-int(x.yielded.Load()) >= x.window() {
+				select {
+				case <-x.taken:
+				case <-x.ctx.Done():
+				}
+			}
+		}
+	}
+}
+
 var errInterrupted = errors.New("the run was interrupted")
 
 func skipped(job Job, why error) Result {
@@ -198,7 +229,7 @@ func (x *execution) reuse(order int, job Job) bool {
 	if !ok {
 		return false
 	}
-	if err := x.journal.writeSame(order, span); err != nil {
+	if err := x.journal.writeSame(cmp.Or(job.Place, order+1), span); err != nil {
 		x.abort(err)
 		return true
 	}
@@ -209,7 +240,7 @@ func (x *execution) reuse(order int, job Job) bool {
 
 // do does a job and records its result, unless it is deferred to a batch.
 func (x *execution) do(order int, job Job) (done bool) {
-	caller := x.broker.Caller(call.Job{Key: string(job.ID.Digest()), Order: order, Repeat: job.ID.Repeat})
+	caller := x.broker.Caller(call.Job{Key: string(job.ID.Digest()), Order: order, Repeat: job.ID.Repeat, Fresh: job.Fresh})
 	outcome, err := func() (_ Outcome, err error) {
 		defer call.Recover(&err)
 		return job.Do(x.ctx, caller)
@@ -225,13 +256,13 @@ func (x *execution) do(order int, job Job) (done bool) {
 		result = skipped(job, err)
 	}
 	result.Spend = spend
-	x.record(order, result)
+	x.record(order, job, result)
 	return true
 }
 
-func (x *execution) record(order int, result Result) {
+func (x *execution) record(order int, job Job, result Result) {
 	result.scrub(x.secrets)
-	span, err := x.journal.writeResult(order, result)
+	span, err := x.journal.writeResult(cmp.Or(job.Place, order+1), result)
 	if err != nil {
 		x.abort(err)
 		return

@@ -42,6 +42,17 @@ type Score struct {
 	Message string `json:"message,omitzero"`
 	// Error is set by gauge when the Scorer could not grade.
 	Error string `json:"error,omitzero"`
+	// Scaled marks an assertion whose scores lie between 0 and 1, so that a fall in
+	// them is tested. gauge sets it on any such score.
+	Scaled bool `json:"scaled,omitzero"`
+	// Judged is set if a judge gave the grade.
+	Judged *Judged `json:"judged,omitzero"`
+}
+
+// Judged is what a judge was asked, and what it said. An error is not a Pass.
+type Judged struct {
+	Rubric string `json:"rubric"`
+	Pass   bool   `json:"pass"`
 }
 
 // Check returns the Score of a test that passes or fails. whyNot is the message
@@ -151,7 +162,7 @@ func (c *check) grade(ctx context.Context, t Trial) (Score, error) {
 		err = fmt.Errorf("the score %v is not from 0 to 1", s.Score)
 	}
 	if err != nil {
-		return Score{Label: c.label, Error: cmp.Or(err.Error(), "it could not be graded")}, err
+		return Score{Label: c.label, Error: cmp.Or(err.Error(), "it could not be graded"), Judged: s.Judged}, err
 	}
 	if c.negated {
 		s.Pass, s.Score = !s.Pass, 1-s.Score
@@ -164,6 +175,6 @@ func (c *check) grade(ctx context.Context, t Trial) (Score, error) {
 			s.Message = ""
 		}
 	}
-	s.Label, s.Error = cmp.Or(s.Label, c.label), ""
+	s.Label, s.Error, s.Scaled = cmp.Or(s.Label, c.label), "", s.Scaled || s.Score > 0 && s.Score < 1
 	return s, nil
 }

@@ -26,7 +26,7 @@ func newJudge(a Arg) (Scorer, error) {
 	return func(ctx context.Context, t Trial) (Score, error) {
 		v, err := t.askJudge(ctx, rubric, false)
 		s := Score{Pass: v.Score == 1, Score: v.Score, Message: "judge passed: " + v.Reason}
-		if !s.Pass {
+		if s.Judged = (&Judged{rubric, s.Pass && err == nil}); !s.Pass {
 			s.Message = "judge failed: " + v.Reason
 		}
 		return s, err
@@ -48,7 +48,8 @@ func newRate(a Arg) (Scorer, error) {
 	a.labelWith("%q >= %v", want.Rubric, want.Min)
 	return func(ctx context.Context, t Trial) (Score, error) {
 		v, err := t.askJudge(ctx, want.Rubric, true)
-		return Score{Pass: v.Score >= want.Min-slack, Score: v.Score, Message: fmt.Sprintf("rated %v: %s", v.Score, v.Reason)}, err
+		pass := err == nil && v.Score >= want.Min-slack
+		return Score{Pass: pass, Score: v.Score, Message: fmt.Sprintf("rated %v: %s", v.Score, v.Reason), Scaled: true, Judged: &Judged{want.Rubric, pass}}, err
 	}, nil
 }
 
@@ -95,7 +96,7 @@ func newSimilarity(a Arg) (Scorer, error) {
 		if err != nil {
 			return Score{}, fmt.Errorf("embedding %s: %w", t.eval.embedding.Label, err)
 		}
-		return Score{Pass: cosine >= want.Min-slack, Score: min(1, max(0, cosine)), Message: fmt.Sprintf("cosine %.3f", cosine)}, nil
+		return Score{Pass: cosine >= want.Min-slack, Score: min(1, max(0, cosine)), Message: fmt.Sprintf("cosine %.3f", cosine), Scaled: true}, nil
 	}, nil
 }
 

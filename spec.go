@@ -30,6 +30,10 @@ type Spec struct {
 	Embedding *ProviderSpec
 	Timeout   time.Duration
 	Repeat    int `min:"1"`
+	// MinPassRate judges the eval by its rate, and not by every case.
+	MinPassRate *float64 `min:"0" max:"1"`
+	// Slices are vars, for each value of which the rate is reported.
+	Slices []string
 
 	// faulty is set when the file had errors, so that parts may be missing.
 	faulty bool

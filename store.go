@@ -31,6 +31,8 @@ const (
 	infoName     = "run.json"
 	infoVersion  = 1
 	baselineName = "baseline.json"
+	// AuditName, with .json and .jsonl, names the files of a run's audit.
+	AuditName = "audit"
 )
 
 // RunInfo is a run's run.json: what was planned, and how it ended.
@@ -53,6 +55,16 @@ type RunInfo struct {
 	Against string `json:"against,omitzero"`
 	// Gone are the baseline's eval files that no longer existed.
 	Gone []string `json:"gone,omitzero"`
+	// Reran is set once suspects have been rerun. RerunProblem says why they could not be.
+	Reran        bool   `json:"reran,omitzero"`
+	RerunProblem string `json:"rerunProblem,omitzero"`
+
+	// Seed shuffled the cases of a run that was to stop early.
+	StopEarly bool  `json:"stopEarly,omitzero"`
+	Seed      int64 `json:"seed,omitzero"`
+	// Suite is a hash of all the cases, by which shards are known to belong together.
+	Shard *Shard `json:"shard,omitzero"`
+	Suite string `json:"suite"`
 }
 
 // Invocation is the paths and flags that chose a run's cases and models.
@@ -72,7 +84,10 @@ type EvalInfo struct {
 	Cases     int    `json:"cases"`
 	Repeat    int    `json:"repeat"`
 	// Partial is set if some of the eval's cases were left out.
-	Partial bool `json:"partial,omitzero"`
+	Partial     bool     `json:"partial,omitzero"`
+	MinPassRate *float64 `json:"minPassRate,omitzero"`
+	SliceBy     []string `json:"slices,omitzero"`
+	Stop        *Stop    `json:"stop,omitzero"`
 }
 
 func (s Store) dir() string { return cmp.Or(s.Dir, ".gauge") }
@@ -185,10 +200,13 @@ func (s Store) claim(resume string) (dir string, lock *flock.Flock, err error) {
 	return dir, lock, nil
 }
 
-// prune removes the oldest runs, but none that is going on.
+// prune removes the oldest runs, but none that is going on, or holds a person's labels.
 func (s Store) prune() {
 	dirs, _ := s.Runs() // A run that cannot be pruned now will be later.
 	for _, dir := range dirs[min(len(dirs), cmp.Or(s.KeepRuns, 20)):] {
+		if _, err := os.Stat(filepath.Join(dir, AuditName+".jsonl")); err == nil {
+			continue
+		}
 		lock := flock.New(filepath.Join(dir, "lock"))
 		if free, _ := lock.TryLock(); free {
 			_ = os.Remove(filepath.Join(dir, infoName))

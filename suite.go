@@ -5,8 +5,7 @@ import (
 	"errors"
 	"iter"
 	"path/filepath"
-
-	"github.com/go-json-experiment/json"
+	"strings"
 
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/secret"
@@ -61,7 +60,7 @@ func (o Options) Runner(dir string, total int) *Runner {
 // Len returns the number of jobs.
 func (s *Suite) Len() (jobs int) {
 	for _, e := range s.evals {
-		for _, cases := range e.selected {
+		for _, cases := range e.sharded {
 			jobs += cases * e.repeat
 		}
 	}
@@ -73,25 +72,37 @@ type planned struct {
 	eval    *eval
 	variant variant
 	id      ID
-	own     *Value
+	// place counts the suite's jobs before its first, in any shard.
+	place   int
+	secrets *secret.Set
 	rendered
 }
 
+func (s *Suite) plan(e *eval, c evalCase, variant int) (p planned, err error) {
+	p = planned{eval: e, variant: e.variants[variant], id: ID{Source: e.spec.File, Case: c.name, Variant: e.variants[variant].name}, secrets: s.scrubber}
+	p.rendered, err = e.render(c)
+	return p, err
+}
+
 func (s *Suite) planned(yield func(planned, error) bool) {
+	place := 0
 	for _, e := range s.evals {
 		for c, err := range e.cases() {
-			p, ready := planned{eval: e, own: c.vars}, false
-			for _, p.variant = range e.variants {
-				p.id = ID{Source: e.spec.File, Case: c.name, Variant: p.variant.name}
-				if err == nil && !s.selects(p.id) {
+			// There is an error here only if a data file has changed since Plan.
+			if err != nil {
+				yield(planned{}, err)
+				return
+			}
+			for i, v := range e.variants {
+				id := ID{Source: e.spec.File, Case: c.name, Variant: v.name}
+				if !s.selects(id) {
 					continue
 				}
-				if err == nil && !ready {
-					p.rendered, err = e.render(c)
-					ready = true
+				if place += e.repeat; !s.opts.Shard.has(id) {
+					continue
 				}
-				// There is an error here only if a data file has changed since Plan.
-				if !yield(p, err) || err != nil {
+				p, err := s.plan(e, c, i)
+				if p.place = place - e.repeat; !yield(p, err) || err != nil {
 					return
 				}
 			}
@@ -106,26 +117,13 @@ func (s *Suite) Jobs() iter.Seq2[Job, error] {
 			yield(Job{}, err)
 			return
 		}
-		settings := map[*Model]string{}
-		var current *eval
 		for p, err := range s.planned {
 			if err != nil {
 				yield(Job{}, err)
 				return
 			}
-			if p.eval != current {
-				current, settings = p.eval, p.eval.settings()
-			}
-			contents := []string{settings[p.variant.model], p.system, p.prompt, p.vars.String()}
-			for _, c := range p.checks {
-				contents = append(contents, c.identity)
-			}
-			job := Job{ID: p.id, Do: p.try}
-			if p.own != nil {
-				job.Vars = p.own.AppendJSON(nil)
-			}
-			for job.ID.Repeat = range p.eval.repeat {
-				if job.Digest = job.ID.Digest(contents...); !yield(job, nil) {
+			for job := range p.jobs(p.place) {
+				if !yield(job, nil) {
 					return
 				}
 			}
@@ -133,24 +131,32 @@ func (s *Suite) Jobs() iter.Seq2[Job, error] {
 	}
 }
 
-// settings returns, for each provider, a hash of what all its cases share.
-func (e *eval) settings() map[*Model]string {
-	describe := func(m *Model, params llm.Params) string {
-		text, _ := json.Marshal(m.Params.Over(params)) // Decoded numbers are finite.
-		return m.Fingerprint + string(text)
+// jobs are the case's repeats, which follow so many other jobs.
+func (p planned) jobs(after int) iter.Seq[Job] {
+	return func(yield func(Job) bool) {
+		job, contents := Job{ID: p.id, Do: p.try}, p.contents()
+		if p.reported != nil {
+			job.Vars = p.reported.AppendJSON(nil)
+		}
+		for job.ID.Repeat = range p.eval.repeat {
+			if job.Digest, job.Place = job.ID.Digest(contents...), after+job.ID.Repeat+1; !yield(job) {
+				return
+			}
+		}
 	}
-	var shared []string
-	for _, m := range e.graders() {
-		shared = append(shared, describe(m, llm.Params{}))
+}
+
+// contents are all that decides the case's result.
+func (p planned) contents() []string {
+	return append(p.parts(), p.variant.settings, p.vars.String(), strings.Join(p.eval.spec.Slices, ","))
+}
+
+func (r rendered) parts() []string {
+	parts := append(make([]string, 0, 8+len(r.checks)), r.system, r.prompt)
+	for _, c := range r.checks {
+		parts = append(parts, c.identity)
 	}
-	if e.schema != nil {
-		shared = append(shared, string(e.schema.JSON))
-	}
-	all := map[*Model]string{}
-	for _, v := range e.variants {
-		all[v.model] = call.Hash(append(shared, describe(v.model, e.spec.Params))...)
-	}
-	return all
+	return parts
 }
 
 func (e *eval) graders() (models []*Model) {
@@ -210,9 +216,12 @@ type Preview struct {
 // Preview streams the cases that would run. It calls no model.
 func (s *Suite) Preview() iter.Seq2[Preview, error] {
 	return func(yield func(Preview, error) bool) {
-		secrets, embedded := secret.FromEnv(), map[string]bool{}
-		secrets.Add(s.secrets()...)
+		secrets, embedded := s.scrubber, map[string]bool{}
 		for p, err := range s.planned {
+			if err != nil {
+				yield(Preview{}, err)
+				return
+			}
 			view := Preview{ID: p.id, Provider: p.variant.label, System: secrets.Scrub(p.system), Prompt: secrets.Scrub(p.prompt), Calls: p.eval.repeat}
 			view.ID.Case = secrets.Scrub(view.ID.Case)
 			for _, c := range p.checks {

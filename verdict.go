@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/gauge/gauge/internal/words"
 )
 
 // Verdict is what a run decides. Its zero value is Open: a pass must be earned.
@@ -19,19 +17,29 @@ const (
 	Pass
 	Fail
 	Interrupted
+	// Recorded is a shard that has all its results. Merging gives the verdict.
+	Recorded
 )
 
-func (v Verdict) String() string { return [...]string{"open", "pass", "fail", "interrupted"}[v] }
+var verdictNames = []string{"open", "pass", "fail", "interrupted", "recorded"}
+
+func (v Verdict) String() string { return verdictNames[v] }
+
+// UnmarshalText reads a verdict's name. Any other text is Open.
+func (v *Verdict) UnmarshalText(name []byte) error {
+	*v = Verdict(max(0, slices.Index(verdictNames, string(name))))
+	return nil
+}
 
 // MarshalText returns the verdict's name.
 func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
-// ExitCode returns 0 for Pass, 1 for Fail, 3 for Open and 130 for Interrupted.
-func (v Verdict) ExitCode() int { return [...]int{3, 0, 1, 130}[v] }
+// ExitCode returns 0 for Pass and Recorded, 1 for Fail, 3 for Open and 130 for Interrupted.
+func (v Verdict) ExitCode() int { return [...]int{3, 0, 1, 130, 0}[v] }
 
 // and returns the verdict of two parts together.
 func (v Verdict) and(other Verdict) Verdict {
-	for _, worst := range []Verdict{Interrupted, Fail, Open} {
+	for _, worst := range []Verdict{Interrupted, Fail, Open, Recorded} {
 		if v == worst || other == worst {
 			return worst
 		}
@@ -39,23 +47,38 @@ func (v Verdict) and(other Verdict) Verdict {
 	return Pass
 }
 
-func (e *EvalReport) decide() Verdict {
+func (r *Report) decideEval(e *EvalReport) Verdict {
+	fell := r.SuiteTest.Worse()
+	verdict := Pass
 	switch {
+	case r.Info.Shard != nil && e.Skipped == 0:
+		return Recorded
+	case r.Info.Shard != nil || r.Info.StopEarly && e.Stop == nil:
+		return Open
+	case e.Stop != nil:
+		return e.Stop.Verdict
+	case fell && e.points < 0:
+		return Fail
+	case e.MinPassRate != nil:
+		verdict = e.decideRate()
 	case e.Failed > 0:
 		return Fail
 	case e.Passed < e.Total:
 		return Open
 	}
-	return Pass
+	if e.suspects > 0 && !fell {
+		return verdict.and(Open)
+	}
+	return verdict
 }
 
 // decide sets the verdicts and the notes from the totals.
 func (r *Report) decide() {
 	for i := range r.Evals {
-		r.Evals[i].Verdict = r.Evals[i].decide()
+		r.Evals[i].Verdict = r.decideEval(&r.Evals[i])
 	}
 	r.checkBaseline()
-	if r.Summary.Total > 0 && !r.Info.Ended.IsZero() {
+	if len(r.Evals) > 0 && !r.Info.Ended.IsZero() {
 		r.Verdict = Pass
 	}
 	for _, e := range r.Evals {
@@ -64,19 +87,7 @@ func (r *Report) decide() {
 	if r.Info.Interrupted {
 		r.Verdict = Interrupted
 	}
-	if n := r.Summary.Unchecked; n > 0 && !r.Info.Update {
-		r.note("Nothing checked %s with no assertion and no baseline entry. Add `assert`, or record the outputs with -u.", words.Count(n, "case"))
-	}
-	switch unfinished := r.Summary.Errored + r.Summary.Skipped; {
-	case r.Info.Update && !r.Info.Updated:
-		r.note("The baseline is unchanged. To finish the run and update it: gauge run --resume -u")
-	case r.Info.Update && unfinished > 0:
-		r.note("Baseline updated, except for %s with no result. To retry only those: gauge run --resume -u", words.Count(unfinished, "case"))
-	case r.Info.Update:
-		r.note("Baseline updated.")
-	case unfinished > 0:
-		r.note("To run only the %s with no result: gauge run --resume", words.Count(unfinished, "case"))
-	}
+	r.explain()
 }
 
 func (r *Report) note(format string, args ...any) {

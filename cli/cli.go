@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/gold"
 	"github.com/gauge/gauge/internal/report"
 	"github.com/gauge/gauge/internal/secret"
 	"github.com/gauge/gauge/internal/syntax"
@@ -32,6 +33,8 @@ type Options struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Registry       *gauge.Registry
+	// Project, if set, is the task of the gate's commands when --config names none.
+	Project *gold.Project
 }
 
 // exitInput is bad flags or files, a missing key, or nothing to run. The other
@@ -69,6 +72,9 @@ func Main(ctx context.Context, opts Options) int {
 		return gauge.Interrupted.ExitCode()
 	}
 	a.printError(err)
+	if _, refused := errors.AsType[*gold.Refusal](err); refused {
+		return gauge.Fail.ExitCode()
+	}
 	if _, midRun := errors.AsType[*gauge.RunError](err); midRun {
 		return cmp.Or(a.exit, gauge.Open.ExitCode())
 	}
@@ -97,7 +103,19 @@ run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(a.initCommand(), a.runCommand(), a.watchCommand(), a.reportCommand())
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Evals:", []*cobra.Command{a.initCommand(), a.runCommand(), a.watchCommand(), a.reportCommand(), a.compareCommand(), a.auditCommand(), a.mergeCommand()}},
+		{"The release gate:", []*cobra.Command{a.sampleCommand(), a.labelCommand(), a.evalCommand(), a.planCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
 	return root
 }
 

@@ -79,6 +79,7 @@ type evalFlags struct {
 	filter, judge, against string
 	providers              []string
 	repeat                 int
+	minPassRate            float64
 }
 
 func (f *evalFlags) add(cmd *cobra.Command) {
@@ -88,6 +89,7 @@ func (f *evalFlags) add(cmd *cobra.Command) {
 	f.set.StringArrayVar(&f.providers, "provider", nil, "use this `vendor/model` for every eval; repeat it to compare several")
 	f.set.StringVar(&f.judge, "judge", "", "use this `vendor/model` as every eval's judge")
 	f.set.IntVar(&f.repeat, "repeat", 0, "run each case `N` times")
+	f.set.Float64Var(&f.minPassRate, "min-pass-rate", 0, "judge each eval by its pass `rate`, from 0 to 1, and not by every case")
 	f.set.StringVar(&f.against, "against", "", "compare with the baseline committed at this git `ref`")
 }
 
@@ -109,6 +111,11 @@ func (f *evalFlags) apply(opts *gauge.Options) error {
 	}
 	if opts.Override.Repeat = f.repeat; f.set.Changed("repeat") && f.repeat < 1 {
 		errs = append(errs, flagError("repeat", "it is %d; make it 1 or more", f.repeat))
+	}
+	if f.set.Changed("min-pass-rate") {
+		if opts.Override.MinPassRate = &f.minPassRate; !(f.minPassRate >= 0 && f.minPassRate <= 1) {
+			errs = append(errs, flagError("min-pass-rate", "it is %v; make it a share from 0 to 1, such as 0.9", f.minPassRate))
+		}
 	}
 	if opts.Against = f.against; f.set.Changed("against") && f.against == "" {
 		errs = append(errs, flagError("against", "it is empty; name a git ref, such as origin/main"))

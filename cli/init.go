@@ -13,32 +13,42 @@ import (
 
 	"github.com/gauge/gauge/internal/config"
 	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/synthetic"
 )
 
 //go:embed templates
 var templates embed.FS
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Write gauge.config.yaml and an example eval",
-		Long:    "Write gauge.config.yaml and an example eval that runs at once, with or without an API key. Nothing is overwritten.",
-		Example: "  gauge init && gauge run",
+		Short:   "Write gauge.config.yaml and an example eval, or task",
+		Long:    "Write gauge.config.yaml and an example that runs at once, with or without an API key. Nothing is overwritten.",
+		Example: "  gauge init && gauge run\n  gauge init --task && gauge sample",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, _ = config.Load() // Only the keys in .env matter here.
-			configName := config.Files[0]
-			if _, err := os.Stat(config.Files[1]); err == nil {
-				configName = config.Files[1]
-			}
-			eval := strings.Replace(template("router.eval.md"), "PROVIDER\n", firstProvider(), 1)
-			if err := errors.Join(a.create(configName, template("gauge.config.yaml")), a.create("evals/router.eval.md", eval)); err != nil {
+	}
+	task := cmd.Flags().Bool("task", false, "write an example task for the release gate, with synthetic items and labels")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		_, _ = config.Load() // Only the keys in .env matter here.
+		configName := config.Files[0]
+		if _, err := os.Stat(config.Files[1]); err == nil {
+			configName = config.Files[1]
+		}
+		files, next := [][2]string{{"evals/router.eval.md", strings.Replace(template("router.eval.md"), "PROVIDER\n", firstProvider(), 1)}}, "gauge run"
+		if *task {
+			corpus, labels := synthetic.Tickets()
+			files = [][2]string{{"triage.task.yaml", template("triage.task.yaml")}, {"triage/guidelines.md", template("guidelines.md")}, {"triage/tickets.jsonl", corpus}, {"triage/labels.jsonl", labels}}
+			next = "gauge sample, then gauge eval --split dev, then gauge eval --split holdout --threshold high"
+		}
+		for _, file := range append([][2]string{{configName, template("gauge.config.yaml")}}, files...) {
+			if err := a.create(file[0], file[1]); err != nil {
 				return err
 			}
-			fmt.Fprintln(a.Stdout, "\nNext: gauge run")
-			return nil
-		},
+		}
+		a.printf("\nNext: %s\n", next)
+		return nil
 	}
+	return cmd
 }
 
 func template(name string) string {

@@ -56,6 +56,9 @@ func (a *app) inherit(f *runFlags, paths []string) (resume string, _ []string, _
 		resume = dir
 	}
 	var carried []string
+	if f.resume && info.Shard != nil && info.Update { // A shard's -u only sets its repeats, which must stay.
+		f.update = true
+	}
 	if len(paths) == 0 {
 		paths, carried = info.Invocation.Paths, slices.Clone(info.Invocation.Paths)
 	} else if at < 0 {

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +16,32 @@ import (
 
 type runFlags struct {
 	evalFlags
-	update, dryRun, resume, failed bool
+	update, dryRun, resume, failed, stopEarly bool
+	shard                                     string
+	seed                                      int64
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	f.evalFlags.add(cmd)
+	f.set.BoolVarP(&f.update, "update-baseline", "u", false, "make this run's results the baseline")
+	f.set.BoolVar(&f.dryRun, "dry-run", false, "check the evals, show the prompts and count the calls, but make none")
+	f.set.BoolVar(&f.resume, "resume", false, "finish the last run: redo only what has no result, or was edited")
+	f.set.BoolVar(&f.failed, "failed", false, "run only the cases that did not pass last time")
+	f.set.BoolVar(&f.stopEarly, "stop-early", false, "stop each eval once the verdict on its minPassRate is decided")
+	f.set.Int64Var(&f.seed, "seed", 0, "shuffle the cases for --stop-early with this seed (default: a random one)")
+	f.set.StringVar(&f.shard, "shard", "", "record part `I/N` of the cases, for gauge merge")
+}
+
+// applyOwn sets the options that only run has.
+func (f *runFlags) applyOwn(opts *gauge.Options, paths []string) (err error) {
+	if f.stopEarly && !f.set.Changed("seed") { // It is set as a flag so that --resume finds it.
+		err = f.set.Set("seed", fmt.Sprint(rand.Int32()))
+	}
+	if f.set.Changed("shard") {
+		opts.Shard, err = gauge.ParseShard(f.shard)
+	}
+	opts.UpdateBaseline, opts.Failed, opts.StopEarly, opts.Seed, opts.Invocation = f.update, f.failed, f.stopEarly, f.seed, invocation(f.set, paths)
+	return err
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -31,10 +58,6 @@ or else every *.eval.md, *.eval.yaml and *.eval.yml below here.`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.run(cmd.Context(), &f, paths) },
 	}
 	f.add(cmd)
-	f.set.BoolVarP(&f.update, "update-baseline", "u", false, "make this run's results the baseline")
-	f.set.BoolVar(&f.dryRun, "dry-run", false, "check the evals, show the prompts and count the calls, but make none")
-	f.set.BoolVar(&f.resume, "resume", false, "finish the last run: redo only what has no result, or was edited")
-	f.set.BoolVar(&f.failed, "failed", false, "run only the cases that did not pass last time")
 	return cmd
 }
 
@@ -66,7 +89,7 @@ func (a *app) run(ctx context.Context, f *runFlags, paths []string) error {
 		}
 	}
 	s, setupErr := a.setup(&f.evalFlags, paths)
-	s.opts.UpdateBaseline, s.opts.Failed, s.opts.Resume, s.opts.Invocation = f.update, f.failed, resume, invocation(f.set, paths)
+	s.opts.Resume, setupErr = resume, errors.Join(setupErr, f.applyOwn(&s.opts, paths))
 	meter := report.NewMeter(a.Stderr)
 	s.opts.Progress, s.opts.Notify = meter.Update, meter.Notify
 

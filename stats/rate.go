@@ -26,8 +26,12 @@ func Wilson(p, n float64) (lower, upper float64) {
 // Rate is a proportion with its 95% interval and its denominator, which travel
 // together so that 0/0 cannot be shown as 0%.
 type Rate struct {
-	Value, Lower, Upper float64
-	N                   int
+	Value float64 `json:"value"`
+	Lower float64 `json:"lower"`
+	Upper float64 `json:"upper"`
+	N     int     `json:"n"`
+	// Biased marks a rate for which no interval holds, such as one at an early stop.
+	Biased bool `json:"-"`
 }
 
 // NewRate returns the rate of hits in n trials, with its Wilson interval.
@@ -47,6 +51,9 @@ func (r Rate) Defined() bool { return r.N > 0 }
 func (r Rate) String() string {
 	if !r.Defined() {
 		return "n/a (n=0)"
+	}
+	if r.Biased {
+		return fmt.Sprintf("%s%% so far (n=%d)", Percent(r.Value), r.N)
 	}
 	return fmt.Sprintf("%s%% (95%% CI %s–%s%%, n=%d)", Percent(r.Value), Percent(r.Lower), Percent(r.Upper), r.N)
 }
@@ -68,8 +75,8 @@ func (r Rate) MarshalJSON() ([]byte, error) {
 		Upper *float64 `json:"upper"`
 		N     int      `json:"n"`
 	}
-	if r.Defined() {
-		out.Value, out.Lower, out.Upper, out.N = &r.Value, &r.Lower, &r.Upper, r.N
+	if out.Value, out.N = r.Ptr(), r.N; r.Defined() && !r.Biased {
+		out.Lower, out.Upper = &r.Lower, &r.Upper
 	}
 	return json.Marshal(out)
 }

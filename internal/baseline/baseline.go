@@ -39,6 +39,8 @@ type Entry struct {
 	// Runs is left out when there was one.
 	Runs   []Run  `json:"runs,omitzero"`
 	Output string `json:"output"`
+	// Scaled is set if an assertion gives scores between 0 and 1.
+	Scaled bool `json:"scaled,omitzero"`
 	// Varied is set if the runs' outputs differed.
 	Varied bool `json:"varied,omitzero"`
 }

@@ -210,10 +210,13 @@ func (c *Caller) send(ctx context.Context, m *Model, timeout time.Duration, need
 	return ms, err
 }
 
+// ErrNotNeeded is what a job returns when it turns out that it need not run.
+var ErrNotNeeded = errors.New("not needed")
+
 // NotRun reports whether err says that a call was never made, or was given up
 // from outside, and so says nothing about the model.
 func NotRun(err error) bool {
-	return errors.Is(err, sched.ErrStopped) || errors.Is(err, ErrBudget) || errors.Is(err, ErrDeferred)
+	return errors.Is(err, sched.ErrStopped) || errors.Is(err, ErrBudget) || errors.Is(err, ErrDeferred) || errors.Is(err, ErrNotNeeded)
 }
 
 // Recover, when deferred, turns a panic in a user's code into one case's error.

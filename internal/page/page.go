@@ -20,7 +20,8 @@ var assets embed.FS
 
 // scripts lists the files that each page needs. The last defines its main.
 var scripts = map[string][]string{
-	"run": {"dom.js", "case.js", "run.js", "report.js"},
+	"run":  {"dom.js", "case.js", "run.js", "report.js"},
+	"gate": {"dom.js", "case.js", "gate.js", "gatereport.js"},
 }
 
 func join(names ...string) (text string) {

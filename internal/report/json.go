@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"encoding/json"
+	"iter"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -14,15 +15,16 @@ import (
 
 // Head is the JSON report without its cases.
 type Head struct {
-	Version  int           `json:"version"`
-	Run      jsonRun       `json:"run"`
-	Verdict  gauge.Verdict `json:"verdict"`
-	Pass     *bool         `json:"pass"`
-	Summary  jsonTotals    `json:"summary"`
-	Evals    []jsonEval    `json:"evals"`
-	Baseline *jsonBaseline `json:"baseline"`
-	Causes   []gauge.Cause `json:"causes"`
-	Notes    []string      `json:"notes"`
+	Version   int           `json:"version"`
+	Run       jsonRun       `json:"run"`
+	Verdict   gauge.Verdict `json:"verdict"`
+	Pass      *bool         `json:"pass"`
+	Summary   jsonTotals    `json:"summary"`
+	Evals     []jsonEval    `json:"evals"`
+	Baseline  *jsonBaseline `json:"baseline"`
+	SuiteTest *gauge.Gap    `json:"suiteTest,omitzero"`
+	Causes    []gauge.Cause `json:"causes"`
+	Notes     []string      `json:"notes"`
 }
 
 type jsonRun struct {
@@ -59,6 +61,10 @@ type jsonEval struct {
 	Verdict   gauge.Verdict `json:"verdict"`
 	Repeat    int           `json:"repeat"`
 	jsonTotals
+	MinPassRate  *float64      `json:"minPassRate,omitzero"`
+	Slices       []gauge.Slice `json:"slices,omitzero"`
+	Gap          *gauge.Gap    `json:"gap,omitzero"`
+	StoppedEarly *gauge.Stop   `json:"stoppedEarly,omitzero"`
 }
 
 type jsonBaseline struct {
@@ -68,6 +74,7 @@ type jsonBaseline struct {
 	Dropped   int    `json:"dropped"`
 	Changed   int    `json:"changed"`
 	Fixed     int    `json:"fixed"`
+	Flaky     int    `json:"flaky"`
 	New       int    `json:"new"`
 	Unmatched int    `json:"unmatched"`
 }
@@ -91,6 +98,7 @@ type Case struct {
 	Reasoning  string          `json:"reasoning,omitzero"`
 	Vars       json.RawMessage `json:"vars,omitzero"`
 	Runs       []gauge.CaseRun `json:"runs,omitzero"`
+	Rerun      *gauge.Rerun    `json:"rerun,omitzero"`
 	Change     gauge.Change    `json:"change,omitzero"`
 	Baseline   *jsonEntry      `json:"baseline,omitzero"`
 }
@@ -117,20 +125,25 @@ func newTotals(t gauge.Totals) jsonTotals {
 	}
 }
 
-func passOf(v gauge.Verdict) *bool { return new(v == gauge.Pass) }
+func passOf(r *gauge.Report, v gauge.Verdict) *bool {
+	if r.Info.Shard != nil {
+		return nil
+	}
+	return new(v == gauge.Pass)
+}
 
 // NewHead returns the JSON report of r, without its cases.
 func NewHead(r *gauge.Report) Head {
 	h := Head{
 		Version: 1, Run: jsonRun{r.Info.ID, r.Complete(), r.Info.Started, r.Info.Ended},
-		Verdict: r.Verdict, Pass: passOf(r.Verdict), Summary: newTotals(r.Summary), Causes: r.Causes, Notes: r.Notes,
+		Verdict: r.Verdict, Pass: passOf(r, r.Verdict), Summary: newTotals(r.Summary), SuiteTest: r.SuiteTest, Causes: r.Causes, Notes: r.Notes,
 	}
 	for _, e := range r.Evals {
-		h.Evals = append(h.Evals, jsonEval{e.File, e.Provider, e.Judge, e.Embedding, passOf(e.Verdict), e.Verdict, e.Repeat, newTotals(e.Totals)})
+		h.Evals = append(h.Evals, jsonEval{e.File, e.Provider, e.Judge, e.Embedding, passOf(r, e.Verdict), e.Verdict, e.Repeat, newTotals(e.Totals), e.MinPassRate, e.Slices(), e.Gap, e.Stop})
 	}
 	if b := r.Baseline; b != nil {
 		n := b.Changes
-		h.Baseline = &jsonBaseline{r.Info.Against, r.Info.Updated, n[gauge.Broke], n[gauge.ScoreDropped], n[gauge.OutputChanged], n[gauge.Fixed], n[gauge.New], b.Unmatched}
+		h.Baseline = &jsonBaseline{r.Info.Against, r.Info.Updated, n[gauge.Broke], n[gauge.ScoreDropped], n[gauge.OutputChanged], n[gauge.Fixed], n[gauge.Flaky], n[gauge.New], b.Unmatched}
 	}
 	return h
 }
@@ -139,11 +152,11 @@ func NewHead(r *gauge.Report) Head {
 func NewCase(r *gauge.Report, c *gauge.Case) Case {
 	out := Case{
 		File: c.ID.Source, Name: c.ID.Case, Provider: r.Evals[c.Eval].Provider, Status: c.Status, Output: c.Output, LatencyMs: c.LatencyMs,
-		Cached: c.Cached, CostUSD: c.Spend.USD(), System: c.System, Prompt: c.Prompt, Reasoning: c.Reasoning, Vars: c.Vars, Change: c.Change,
+		Cached: c.Cached, CostUSD: c.Spend.USD(), System: c.System, Prompt: c.Prompt, Reasoning: c.Reasoning, Vars: c.Vars, Change: c.Change, Rerun: c.Rerun,
 		Assertions: make([]jsonAssertion, len(c.Assertions)),
 	}
 	for i, s := range c.Assertions {
-		out.Assertions[i] = jsonAssertion(s)
+		out.Assertions[i] = jsonAssertion{s.Label, s.Pass, s.Score, s.Message, s.Error}
 	}
 	if c.Graded() {
 		out.Score = &c.Score
@@ -163,16 +176,20 @@ func NewCase(r *gauge.Report, c *gauge.Case) Case {
 	return out
 }
 
-// writeJSON indents the head, and gives each case a line.
 func writeJSON(w *bufio.Writer, r *gauge.Report, _ Style) error {
-	head, err := jsonv2.Marshal(NewHead(r), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return writeWithCases(w, NewHead(r), r, r.Cases())
+}
+
+// writeWithCases indents an object, and adds cases to it, each on a line.
+func writeWithCases[T any](w *bufio.Writer, object T, r *gauge.Report, cases iter.Seq2[gauge.Case, error]) error {
+	head, err := jsonv2.Marshal(object, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}
 	w.Write(head[:len(head)-len("\n}")])
 	w.WriteString(",\n  \"cases\": [")
 	separator := "\n    "
-	for c, err := range r.Cases() {
+	for c, err := range cases {
 		if err == nil {
 			w.WriteString(separator)
 			separator, err = ",\n    ", jsonv2.MarshalWrite(w, NewCase(r, &c), jsontext.AllowInvalidUTF8(true))

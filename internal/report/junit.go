@@ -26,11 +26,14 @@ func junitCounts(t gauge.Totals) string {
 
 // writeJUnit writes a suite for each eval file.
 func writeJUnit(w *bufio.Writer, r *gauge.Report, _ Style) error {
-	files := map[string]gauge.Totals{}
+	files, rates := map[string]gauge.Totals{}, map[string][][2]string{}
 	for _, e := range r.Evals {
 		t := files[e.File]
 		t.Total, t.Failed, t.Errored, t.Skipped = t.Total+e.Total, t.Failed+e.Failed, t.Errored+e.Errored, t.Skipped+e.Skipped
-		files[e.File] = t
+		files[e.File], rates[e.File] = t, append(rates[e.File], [2]string{"passRate " + e.Provider, e.PassRate().String()})
+		for _, s := range e.Slices() {
+			rates[e.File] = append(rates[e.File], [2]string{fmt.Sprintf("passRate %s %s=%s", e.Provider, s.Var, s.Value), s.PassRate.String()})
+		}
 	}
 	// A CI service reads only the cases, and shows skipped ones as green.
 	all := r.Summary
@@ -46,6 +49,7 @@ func writeJUnit(w *bufio.Writer, r *gauge.Report, _ Style) error {
 		}
 		if c.ID.Source != open {
 			fmt.Fprintf(w, "%s  <testsuite name=\"%s\" %s>\n", end, xmlText(c.ID.Source), junitCounts(files[c.ID.Source]))
+			writeProperties(w, rates[c.ID.Source])
 			open, end = c.ID.Source, "  </testsuite>\n"
 		}
 		writeTestCase(w, r, &c)
@@ -57,6 +61,14 @@ func writeJUnit(w *bufio.Writer, r *gauge.Report, _ Style) error {
 	}
 	w.WriteString("</testsuites>\n")
 	return nil
+}
+
+func writeProperties(w *bufio.Writer, properties [][2]string) {
+	w.WriteString("    <properties>\n")
+	for _, p := range properties {
+		fmt.Fprintf(w, "      <property name=\"%s\" value=\"%s\"/>\n", xmlText(p[0]), xmlText(p[1]))
+	}
+	w.WriteString("    </properties>\n")
 }
 
 func writeTestCase(w *bufio.Writer, r *gauge.Report, c *gauge.Case) {

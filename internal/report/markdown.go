@@ -55,11 +55,19 @@ func writeMarkdown(w *bufio.Writer, r *gauge.Report, _ Style) error {
 			writeBounded(w, cases, totals[part.urgency], func(c gauge.Case) string { return markdownCase(r, &c) })
 		}
 	}
-	w.WriteString("\n| | Eval | Provider | Pass rate | Cost |\n|---|---|---|---|---|\n")
+	w.WriteString("\n| | Eval | Provider | Pass rate | Latency | Cost |\n|---|---|---|---|---|---|\n")
 	evals := slices.Clone(r.Evals)
 	slices.SortStableFunc(evals, func(a, b gauge.EvalReport) int { return min(1, b.Verdict.ExitCode()) - min(1, a.Verdict.ExitCode()) })
 	writeBounded(w, evals, len(evals), func(e gauge.EvalReport) string {
-		return fmt.Sprintf("| %s | %s | %s | %s | %s |\n", statusMarks[verdictStatus[e.Verdict]], CodeCell(e.File, 150), CodeCell(e.Provider, 80), e.PassRate(), Cost(e.Spend))
+		rate := e.PassRate().String()
+		if e.Gap != nil {
+			rate += "; " + gapWords(e.Gap)
+		}
+		text := fmt.Sprintf("| %s | %s | %s | %s | %dms | %s |\n", statusMarks[verdictStatus[e.Verdict]], CodeCell(e.File, 150), CodeCell(e.Provider, 80), rate, e.MeanLatencyMs(), Cost(e.Spend))
+		for _, s := range e.Slices()[:min(len(e.Slices()), 10)] {
+			text += fmt.Sprintf("| | ↳ %s | | %s | | |\n", CodeCell(s.Var+"="+s.Value, 60), s.PassRate)
+		}
+		return text
 	})
 	w.WriteString("\n")
 	writeBounded(w, r.Notes, len(r.Notes), func(note string) string { return "- " + Code(note, 600) + "\n" })

@@ -85,6 +85,8 @@ func changes(r *gauge.Report) string {
 	add(b.Changes[gauge.ScoreDropped], "scored lower")
 	add(b.Changes[gauge.OutputChanged], "changed output")
 	add(b.Changes[gauge.Fixed], "fixed")
+	add(b.Changes[gauge.Flaky], "flaky")
+	add(b.Changes[gauge.Suspect], "worse and not rerun")
 	add(b.Changes[gauge.New], "not in the baseline")
 	if b.Unmatched > 0 {
 		parts = append(parts, words.Count(b.Unmatched, "entry")+" with no case")
@@ -93,7 +95,10 @@ func changes(r *gauge.Report) string {
 	if r.Info.Against != "" {
 		name += " at " + r.Info.Against
 	}
-	return name + ": " + cmp.Or(strings.Join(parts, ", "), "no regression detected")
+	if r.Summary.Regressions == 0 && !r.SuiteTest.Worse() && !r.Info.Update && b.Changes[gauge.Suspect] == 0 {
+		parts = slices.Insert(parts, 0, "no regression detected")
+	}
+	return name + ": " + cmp.Or(strings.Join(parts, ", "), "no change in any case")
 }
 
 var statusMarks = map[gauge.Status]string{gauge.Passed: "✓", gauge.Failed: "✗", gauge.Errored: "!", gauge.Skipped: "-"}
@@ -108,9 +113,9 @@ func scoreStatus(s gauge.Score) gauge.Status {
 	return gauge.Failed
 }
 
-var verdictStatus = map[gauge.Verdict]gauge.Status{gauge.Pass: gauge.Passed, gauge.Fail: gauge.Failed, gauge.Open: gauge.Errored, gauge.Interrupted: gauge.Errored}
+var verdictStatus = map[gauge.Verdict]gauge.Status{gauge.Pass: gauge.Passed, gauge.Fail: gauge.Failed, gauge.Open: gauge.Errored, gauge.Interrupted: gauge.Errored, gauge.Recorded: gauge.Skipped}
 
-var verdictWords = map[gauge.Verdict]string{gauge.Pass: "passed", gauge.Fail: "failed", gauge.Open: "no verdict", gauge.Interrupted: "interrupted"}
+var verdictWords = map[gauge.Verdict]string{gauge.Pass: "passed", gauge.Fail: "failed", gauge.Open: "no verdict", gauge.Interrupted: "interrupted", gauge.Recorded: "recorded"}
 
 // Problems lists what is wrong with a case, one line for each.
 func Problems(c *gauge.Case) (lines []string) {

@@ -95,7 +95,7 @@ func (t tty) writeCase(c *gauge.Case, withPasses bool) {
 		notes = append(notes, "cached")
 	}
 	if len(c.Runs) > 1 && c.Status != gauge.Skipped {
-		notes = append(notes, fmt.Sprintf("%d of %d runs passed", c.PassedRuns(), len(c.Runs)))
+		notes = append(notes, fmt.Sprintf("%d of %d runs passed", c.RunsThat(gauge.Passed), len(c.Runs)))
 	}
 	t.line("%s %s %s", t.mark(c.Status), words.Line(t.r.Title(c), maxLine), t.Dim("("+cmp.Or(strings.Join(notes, ", "), "skipped")+")"))
 	switch {
@@ -103,8 +103,10 @@ func (t tty) writeCase(c *gauge.Case, withPasses bool) {
 		t.line("  %s", t.Warn("⚠ regression — "+c.Worse))
 	case c.Worse != "":
 		t.line("  %s", t.Warn("~ "+c.Worse))
+	case c.Change == gauge.Flaky:
+		t.line("  %s", t.Warn(fmt.Sprintf("~ flaky — worse than the baseline in this run, and in %d of %d reruns", c.Rerun.Bad, c.Rerun.Runs)))
 	case c.Change == gauge.Fixed:
-		t.line("  %s", t.Good("↑ fixed — was failing in the baseline"))
+		t.line("  %s", t.Good("↑ fixed — was failing"))
 	}
 	errorShown := c.Error == "" || t.isShared(c)
 	for _, s := range c.Assertions {
@@ -153,7 +155,7 @@ func (t tty) summary() {
 		t.line("%s", t.Warn(fmt.Sprintf("⚠ %d regression(s) vs baseline.", n)))
 	}
 	last := counts(r.Summary, t.Style)
-	if r.Verdict == gauge.Open || r.Verdict == gauge.Interrupted {
+	if r.Verdict != gauge.Pass && r.Verdict != gauge.Fail {
 		last += t.Warn(" — " + verdictWords[r.Verdict])
 	}
 	t.line("\n%s", last)
@@ -164,10 +166,20 @@ func (t tty) evals() {
 	r, shown := t.r, 0
 	for _, e := range r.Evals {
 		large := r.Summary.Total > smallSuite && (len(r.Evals) <= maxListed || e.Verdict != gauge.Pass)
-		if shown < 2*maxListed && (large || e.Compared) {
+		if shown < 2*maxListed && (large || e.Compared || e.SliceBy != nil) {
 			shown++
 			t.line("%s %s  %s %s", t.mark(verdictStatus[e.Verdict]), words.Line(e.File+" ["+e.Provider+"]", maxLine), e.PassRate(),
 				t.Dim(fmt.Sprintf("· %dms a case · cost %s", e.MeanLatencyMs(), Cost(e.Spend))))
+			if e.Gap != nil {
+				t.line("    against the first provider: %s", gapWords(e.Gap))
+			}
+		}
+		all := e.Slices()
+		for _, s := range all[:min(len(all), maxListed)] {
+			t.line("    %s  %s", words.Line(s.Var+"="+s.Value, 80), s.PassRate)
+		}
+		if len(all) > maxListed {
+			t.line("    %s", t.Dim(fmt.Sprintf("… and %d more slices in the JSON and HTML reports", len(all)-maxListed)))
 		}
 	}
 }

@@ -1,0 +1,3 @@
+function main([results]) {
+  document.body.append(h('main', gatePage(results)));
+}
