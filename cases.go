@@ -17,10 +17,10 @@ type evalCase struct {
 	name string
 	// index counts the eval's cases from 0.
 	index int
-	// vars and checks are its own, without the eval's.
-	vars   *Value
-	checks []*checkMaker
-	pos    Pos
+	// vars and script are its own, without the eval's.
+	vars *Value
+	script
+	pos Pos
 }
 
 // DataFile returns the path of the file that the eval's cases are in, if any.
@@ -50,7 +50,7 @@ func (e *eval) cases() iter.Seq2[evalCase, error] {
 			}
 		case cases.Inline != nil:
 			for i, c := range cases.Inline {
-				if !emit(evalCase{vars: c.Vars, checks: e.own[i], pos: c.Pos}, c.Name) {
+				if !emit(evalCase{vars: c.Vars, script: e.own[i], pos: c.Pos}, c.Name) {
 					return
 				}
 			}

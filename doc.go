@@ -11,7 +11,7 @@
 // [RunAll] does the first three for a small suite, and [Suite.Run] does the
 // last two as the command does, with a stored run and a baseline.
 //
-// The providers exec, rules and echo are built in. Import
+// The providers exec, http, rules and echo are built in. Import
 // github.com/gauge/gauge/provider/all for the vendors, and add your own
 // with [RegisterProvider] and [RegisterScorer].
 package gauge

@@ -9,6 +9,7 @@ import (
 	"github.com/gauge/gauge/internal/price"
 	"github.com/gauge/gauge/internal/secret"
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/llm"
 )
 
 type (
@@ -77,12 +78,13 @@ type Outcome struct {
 	LatencyMs  int64   `json:"latencyMs,omitzero"`
 	Cached     bool    `json:"cached,omitzero"`
 	Assertions []Score `json:"assertions,omitzero"`
+	// Transcript is set if there were several turns, or any ToolCalls. Prompt is
+	// then its first message, and Output its last reply.
+	Transcript []llm.Message  `json:"transcript,omitzero"`
+	ToolCalls  []llm.ToolCall `json:"toolCalls,omitzero"`
 	// Rerun is set if the case was run again, to tell broken from flaky.
 	Rerun *Rerun `json:"rerun,omitzero"`
 }
-
-// Graded returns the prompt and the output that a score was given for.
-func (o *Outcome) Graded(Score) (prompt, output string) { return o.Prompt, o.Output }
 
 // Status is how a case came out.
 type Status string
@@ -150,4 +152,14 @@ func (r *Result) scrub(secrets *secret.Set) {
 		s.Message, s.Error = syntax.Clip(secrets.Scrub(s.Message), maxMessage), syntax.Clip(secrets.Scrub(s.Error), maxMessage)
 	}
 	r.Vars = secrets.ScrubJSON(r.Vars)
+	scrubCalls := func(calls []llm.ToolCall) (out []llm.ToolCall) {
+		for _, c := range calls { // The vendors' ids differ in every run, and say nothing.
+			out = append(out, llm.ToolCall{Name: secrets.Scrub(c.Name), Args: secrets.ScrubJSON(c.Args)})
+		}
+		return out
+	}
+	r.ToolCalls = scrubCalls(r.ToolCalls)
+	for i, m := range r.Transcript {
+		r.Transcript[i] = llm.Message{Role: m.Role, Content: secrets.Scrub(m.Content), ToolCalls: scrubCalls(m.ToolCalls)}
+	}
 }

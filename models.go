@@ -39,7 +39,9 @@ func (s *Suite) openModels(e *eval, providers Providers, needs argNotes, running
 	}
 	for i, p := range providers {
 		v := &e.variants[i]
-		v.model = open(p, running, func(m *Model) error { return s.opts.Check(m, spec.Params) })
+		v.model = open(p, running, func(m *Model) error {
+			return errors.Join(s.opts.Check(m, spec.Params), e.checkGradable(m, needs, s.opts.Batch))
+		})
 		for _, m := range append(e.graders(), v.model) {
 			if m != nil {
 				params, _ := json.Marshal(m.Params) // Decoded numbers are finite.
@@ -50,9 +52,31 @@ func (s *Suite) openModels(e *eval, providers Providers, needs argNotes, running
 	return problems.Err()
 }
 
+// checkGradable finds the assertions that would pass whatever a model did.
+func (e *eval) checkGradable(m *Model, needs argNotes, batch bool) error {
+	var errs []error
+	if needs.latency && batch {
+		errs = append(errs, errors.New("a batch has no latency for max-latency to check; use --mode sync"))
+	}
+	var offered []string
+	for _, t := range e.tools {
+		offered = append(offered, t.Name)
+	}
+	for _, name := range needs.tools {
+		if class := m.Traits.Class; !e.offers(name) && !m.Traits.ReportsCalls && class != llm.Program && class != llm.Offline {
+			remedy := "add it under `tools`"
+			if near, ok := syntax.Nearest(name, offered); ok {
+				remedy = fmt.Sprintf("did you mean %q?", near)
+			}
+			errs = append(errs, fmt.Errorf("an assertion names the tool %q, which %s is not offered; %s", name, m.Label, remedy))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // describe returns what an eval sends with each of its prompts.
 func (e *eval) describe() string {
-	text, _ := json.Marshal(e.spec.Params) // Decoded numbers are finite.
+	text, _ := json.Marshal(llm.Request{Params: e.spec.Params, Tools: e.tools}) // Decoded numbers are finite.
 	if e.schema != nil {
 		text = append(text, e.schema.JSON...)
 	}

@@ -148,7 +148,13 @@ var errFaulty = errors.New("it was read with errors")
 // add checks an eval, and adds it if any of its cases is selected.
 func (s *Suite) add(spec *Spec) error {
 	over, under := s.opts.Override, s.opts.Defaults
-	e, err := compile(spec, s.opts.Registry)
+	providers := over.Provider
+	for _, next := range []Providers{spec.Provider, under.Provider} {
+		if len(providers) == 0 {
+			providers = next
+		}
+	}
+	e, err := compile(spec, providers, s.opts.Registry)
 	e.timeout = cmp.Or(over.Timeout, spec.Timeout, under.Timeout)
 	e.minPassRate = cmp.Or(over.MinPassRate, spec.MinPassRate, under.MinPassRate)
 	if e.repeat = cmp.Or(over.Repeat, spec.Repeat, under.Repeat); e.repeat == 0 && e.minPassRate != nil && s.opts.UpdateBaseline {
@@ -161,12 +167,6 @@ func (s *Suite) add(spec *Spec) error {
 	problems.Add(err)
 	if spec.faulty {
 		return err
-	}
-	providers := over.Provider
-	for _, next := range []Providers{spec.Provider, under.Provider} {
-		if len(providers) == 0 {
-			providers = next
-		}
 	}
 	problems.Add(e.nameVariants(providers))
 	var needs argNotes
@@ -225,8 +225,8 @@ func (s *Suite) scan(e *eval) (needs argNotes, _ error) {
 			for _, part := range append(r.parts(), c.name) {
 				_, _ = e.contents.WriteString(part) // A hash never fails.
 			}
-			for _, made := range r.checks {
-				needs.judge, needs.embedding = needs.judge || made.notes.judge, needs.embedding || made.notes.embedding
+			for _, made := range r.allChecks() {
+				needs.add(made.notes)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 	"github.com/gauge/gauge/provider/exec"
+	"github.com/gauge/gauge/provider/http"
 	"github.com/gauge/gauge/provider/rules"
 )
 
@@ -25,7 +26,7 @@ type Registry struct {
 // providers that need no vendor's SDK.
 func NewRegistry() *Registry {
 	return &Registry{
-		providers: map[string]llm.Factory{"exec": exec.New, "rules": rules.New, "echo": rules.NewEcho},
+		providers: map[string]llm.Factory{"exec": exec.New, "http": http.New, "rules": rules.New, "echo": rules.NewEcho},
 		scorers: map[string]ScorerFactory{
 			"equals":       newEquals,
 			"contains":     newSubstring(strings.Contains),
@@ -35,6 +36,13 @@ func NewRegistry() *Registry {
 			"contains-all": newContainsSome(true),
 			"regex":        newRegex,
 			"json-schema":  newJSONSchema,
+			"is-json":      newIsJSON,
+			"json":         newJSON,
+			"max-words":    newMaxWords,
+			"max-latency":  newMaxLatency,
+			"calls":        newCalls,
+			"javascript":   newJavaScript,
+			"script":       newScript,
 			"llm-judge":    newJudge,
 			"llm-rate":     newRate,
 			"similarity":   newSimilarity,

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/llm"
 )
 
 // Scorer grades a trial. An error means that it could not, which makes the case
@@ -26,9 +29,16 @@ type Trial struct {
 	// Vars is a map of the case's vars.
 	Vars    *Value
 	Latency time.Duration
+	// ToolCalls are the turn's or, for a case's own assertions, all of them.
+	ToolCalls []llm.ToolCall
 
-	caller *Caller
-	eval   *eval
+	caller  *Caller
+	eval    *eval
+	outcome *Outcome
+	// turn counts from 1, and is 0 for the case's own assertions.
+	turn int
+	// knowsCalls is set if the provider can report calls.
+	knowsCalls bool
 }
 
 // Score is one assertion's grade.
@@ -45,6 +55,8 @@ type Score struct {
 	// Scaled marks an assertion whose scores lie between 0 and 1, so that a fall in
 	// them is tested. gauge sets it on any such score.
 	Scaled bool `json:"scaled,omitzero"`
+	// Turn is set by gauge for an assertion of one turn, from 1.
+	Turn int `json:"turn,omitzero"`
 	// Judged is set if a judge gave the grade.
 	Judged *Judged `json:"judged,omitzero"`
 }
@@ -75,8 +87,19 @@ type Arg struct {
 // argNotes are what a built-in factory tells the plan.
 type argNotes struct {
 	// label follows the assertion's name, in place of its value.
-	label            *string
-	judge, embedding bool
+	label                     *string
+	judge, embedding, latency bool
+	// tools are those that it names.
+	tools []string
+}
+
+func (n *argNotes) add(other argNotes) {
+	n.judge, n.embedding, n.latency = n.judge || other.judge, n.embedding || other.embedding, n.latency || other.latency
+	for _, tool := range other.tools {
+		if !slices.Contains(n.tools, tool) {
+			n.tools = append(n.tools, tool)
+		}
+	}
 }
 
 // Value returns the value itself.
@@ -122,7 +145,12 @@ func newCheckMaker(registry *Registry, a Assertion) (*checkMaker, error) {
 	if m.factory, m.negated, err = registry.scorer(a.Name); err != nil {
 		return nil, a.Arg.Pos.Wrap(err)
 	}
-	if m.tree, err = syntax.ParseTree(a.Arg); err == nil && len(m.tree.Refs()) == 0 {
+	if isCode[strings.TrimPrefix(a.Name, "not-")] {
+		m.tree = syntax.Literal(a.Arg)
+	} else {
+		m.tree, err = syntax.ParseTree(a.Arg)
+	}
+	if err == nil && len(m.tree.Refs()) == 0 {
 		m.constant, err = m.make(nil)
 	}
 	return m, err

@@ -56,7 +56,8 @@ func newRate(a Arg) (Scorer, error) {
 // askJudge gets a verdict. It tries once more if the first is unreadable or cut
 // off, or if the host refuses the schema, as some compatible ones do.
 func (t Trial) askJudge(ctx context.Context, rubric string, rate bool) (v judge.Verdict, err error) {
-	q := judge.Question{Rubric: rubric, System: t.System, Prompt: t.Prompt, Output: t.Output, Rate: rate}
+	q := judge.Question{Rubric: rubric, System: t.System, Rate: rate}
+	q.Prompt, q.Output = t.outcome.Graded(Score{Turn: t.turn})
 	ask := Call{Request: q.Request(), Timeout: t.eval.timeout, Grading: true, Check: func(r llm.Response) (err error) {
 		v, err = q.Read(r.Output)
 		return err

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/text/cases"
 
-	"github.com/gauge/gauge/internal/schema"
 	"github.com/gauge/gauge/internal/syntax"
 )
 
@@ -90,15 +91,25 @@ func newRegex(a Arg) (Scorer, error) {
 	}, nil
 }
 
-func newJSONSchema(a Arg) (Scorer, error) {
-	compiled, err := schema.Compile(a.value)
-	a.labelWith("")
-	return schemaScorer(compiled), err
+func newMaxWords(a Arg) (Scorer, error) {
+	var limit int
+	err := a.Decode(&limit)
+	return func(_ context.Context, t Trial) (Score, error) {
+		n := len(strings.Fields(t.Output))
+		return Check(n <= limit, fmt.Sprint(n, " words")), nil
+	}, err
 }
 
-func schemaScorer(s *schema.Schema) Scorer {
-	return func(_ context.Context, t Trial) (Score, error) {
-		mismatch, err := s.Mismatch(t.Output)
-		return Check(mismatch == "", mismatch), err
+// newMaxLatency takes a time, or a number of milliseconds.
+func newMaxLatency(a Arg) (Scorer, error) {
+	if _, err := strconv.ParseFloat(a.value.Text, 64); err == nil {
+		a.value = &Value{Text: a.value.Text + "ms", Pos: a.value.Pos}
 	}
+	var limit time.Duration
+	err := a.Decode(&limit)
+	a.labelWith("%s", limit)
+	a.notes.latency = true
+	return func(_ context.Context, t Trial) (Score, error) {
+		return Check(t.Latency <= limit, "it took "+t.Latency.Round(time.Millisecond).String()), nil
+	}, err
 }

@@ -21,6 +21,9 @@ type Spec struct {
 	Vars     *Value
 	// Prompt is a Markdown eval's body.
 	Prompt *Value
+	// Turns make each case a conversation. A Prompt comes before them.
+	Turns  []Turn
+	Tools  []Tool
 	Params llm.Params
 	Schema *Value
 	Assert Assertions
@@ -46,6 +49,20 @@ type Scenario struct {
 	Vars *Value
 }
 
+// Turn is a user's message, and what to assert of the reply to it.
+type Turn struct {
+	User   *Value `required:""`
+	Assert Assertions
+}
+
+// Tool is offered to the model. If it has a Result, gauge answers its calls with that.
+type Tool struct {
+	Name               string `required:""`
+	Description        string
+	Parameters, Result *Value
+	Pos                Pos
+}
+
 // Cases are an eval's inputs: written inline, or the rows of a data file. With
 // neither, the eval is one case.
 type Cases struct {
@@ -55,10 +72,11 @@ type Cases struct {
 }
 
 // CaseSpec is one input. Its vars win over the eval's, and its assertions
-// follow them.
+// follow them. Its Turns replace the eval's prompt and turns.
 type CaseSpec struct {
 	Name   string
 	Vars   *Value
+	Turns  []Turn
 	Assert Assertions
 	Pos    Pos
 }
@@ -145,11 +163,11 @@ func ParseSpec(name string, src []byte) (*Spec, error) {
 // a slip in the indentation looks.
 func checkEmpty(v *Value) error {
 	var errs []error
-	for _, key := range []string{"assert", "cases"} {
+	for _, key := range []string{"assert", "cases", "turns"} {
 		item := v.Get(key)
 		if item != nil && item.Kind == syntax.Null {
 			errs = append(errs, item.Pos.Errorf("%s is empty; indent its items under it, or remove it", key))
-		} else if item != nil && key == "cases" {
+		} else if item != nil && key != "assert" {
 			for _, c := range item.Items {
 				errs = append(errs, checkEmpty(c))
 			}

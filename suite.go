@@ -9,7 +9,6 @@ import (
 
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/secret"
-	"github.com/gauge/gauge/llm"
 )
 
 // RunAll runs specs and returns every result, in order. It holds them all in
@@ -151,14 +150,6 @@ func (p planned) contents() []string {
 	return append(p.parts(), p.variant.settings, p.vars.String(), strings.Join(p.eval.spec.Slices, ","))
 }
 
-func (r rendered) parts() []string {
-	parts := append(make([]string, 0, 8+len(r.checks)), r.system, r.prompt)
-	for _, c := range r.checks {
-		parts = append(parts, c.identity)
-	}
-	return parts
-}
-
 func (e *eval) graders() (models []*Model) {
 	for _, m := range []*Model{e.judge, e.embedding} {
 		if m != nil {
@@ -168,48 +159,17 @@ func (e *eval) graders() (models []*Model) {
 	return models
 }
 
-// try makes the case's call and grades the reply.
-func (p planned) try(ctx context.Context, caller *Caller) (Outcome, error) {
-	e := p.eval
-	ask := Call{Request: llm.Ask(p.system, p.prompt), Timeout: e.timeout, Needs: e.graders()}
-	ask.Params = e.spec.Params
-	if e.schema != nil {
-		ask.Schema = e.schema.JSON
-	}
-	reply, err := caller.Complete(ctx, p.variant.model, ask)
-	out := Outcome{System: p.system, Prompt: p.prompt, Output: reply.Output, Reasoning: reply.Reasoning, LatencyMs: reply.Latency.Milliseconds(), Cached: reply.Cached}
-	if err != nil {
-		return out, err
-	}
-	trial := Trial{System: p.system, Prompt: p.prompt, Output: reply.Output, Vars: p.vars, Latency: reply.Latency, caller: caller, eval: e}
-	grade := func(c *check) Score {
-		score, gradeErr := c.grade(ctx, trial)
-		if err == nil {
-			err = gradeErr
-		}
-		return score
-	}
-	if e.schema != nil {
-		// Not every vendor enforces a schema. It is an assertion only when broken.
-		if score := grade(&check{label: "schema", score: schemaScorer(e.schema)}); !score.Pass {
-			out.Assertions = append(out.Assertions, score)
-		}
-	}
-	for _, c := range p.checks {
-		out.Assertions = append(out.Assertions, grade(c))
-	}
-	return out, err
-}
-
 // Preview is a case as it would be run, with secrets scrubbed.
 type Preview struct {
-	ID             ID
-	Provider       string
-	System, Prompt string
+	ID       ID
+	Provider string
+	System   string
+	// Prompts has one for each turn.
+	Prompts []string
 	// Assertions are their labels.
 	Assertions []string
 	// Calls go to the provider, and GradingCalls to a judge or for an embedding.
-	// Retries and cache hits are not foreseen.
+	// Retries, cache hits and rounds of tool results are not foreseen.
 	Calls, GradingCalls int
 }
 
@@ -222,9 +182,12 @@ func (s *Suite) Preview() iter.Seq2[Preview, error] {
 				yield(Preview{}, err)
 				return
 			}
-			view := Preview{ID: p.id, Provider: p.variant.label, System: secrets.Scrub(p.system), Prompt: secrets.Scrub(p.prompt), Calls: p.eval.repeat}
+			view := Preview{ID: p.id, Provider: p.variant.label, System: secrets.Scrub(p.system), Calls: len(p.turns) * p.eval.repeat}
+			for _, t := range p.turns {
+				view.Prompts = append(view.Prompts, secrets.Scrub(t.user))
+			}
 			view.ID.Case = secrets.Scrub(view.ID.Case)
-			for _, c := range p.checks {
+			for _, c := range p.allChecks() {
 				view.Assertions = append(view.Assertions, secrets.Scrub(c.label))
 				if c.notes.judge || c.notes.embedding {
 					view.GradingCalls += p.eval.repeat

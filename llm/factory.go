@@ -45,6 +45,8 @@ type Traits struct {
 	Endpoint string
 	// Vendor names the rows of the price table that apply.
 	Vendor string
+	// ReportsCalls says that its replies list the tools that it called of its own.
+	ReportsCalls bool
 	// Secrets are scrubbed from everything that gauge writes or shows.
 	Secrets []string
 }

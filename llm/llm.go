@@ -45,12 +45,19 @@ type Role string
 const (
 	User      Role = "user"
 	Assistant Role = "assistant"
+	// ToolResult answers one of the calls of the Assistant message before it.
+	ToolResult Role = "tool"
 )
 
 // Message is one turn of a conversation.
 type Message struct {
 	Role    Role   `json:"role"`
 	Content string `json:"content"`
+	// ToolCalls and Native are those of an Assistant's Response.
+	ToolCalls []ToolCall      `json:"toolCalls,omitzero"`
+	Native    json.RawMessage `json:"native,omitzero"`
+	// Call is what a ToolResult answers.
+	Call *ToolCall `json:"call,omitzero"`
 }
 
 // Request is everything that decides a reply, apart from the model. Its JSON
@@ -61,6 +68,10 @@ type Request struct {
 	Params   Params    `json:"params,omitzero"`
 	// Schema is a JSON Schema that the reply should follow.
 	Schema json.RawMessage `json:"schema,omitzero"`
+	Tools  []Tool          `json:"tools,omitzero"`
+	// ConversationID is the same for the turns of one attempt at a case, and new
+	// for each attempt. Only a Program is given one.
+	ConversationID string `json:"-"`
 	// Vars are the case's vars as a JSON object. Only a Program is given them.
 	Vars json.RawMessage `json:"vars,omitzero"`
 }
@@ -110,8 +121,12 @@ func (p Params) Over(base Params) Params {
 type Response struct {
 	Output string `json:"output"`
 	// Reasoning is the model's thinking. It is stored and never graded.
-	Reasoning string `json:"reasoning,omitzero"`
-	Usage     Usage  `json:"usage,omitzero"`
+	Reasoning string     `json:"reasoning,omitzero"`
+	ToolCalls []ToolCall `json:"toolCalls,omitzero"`
+	// Native is the vendor's own form of a reply that calls tools, if it wants that
+	// sent back: it may hold signed reasoning.
+	Native json.RawMessage `json:"native,omitzero"`
+	Usage  Usage           `json:"usage,omitzero"`
 }
 
 // Embedding is a text's vector.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 
@@ -38,6 +39,9 @@ type Broker struct {
 	mu       sync.Mutex
 	lanes    map[string]*sched.Lane
 	batchers map[string]*batcher
+	// running are the providers that keep processes.
+	running []io.Closer
+	seen    map[*Model]bool
 	// busy has a channel for each cache key that a call is filling.
 	busy map[string]chan struct{}
 }
@@ -46,7 +50,7 @@ type Broker struct {
 func NewBroker(opts Options) *Broker {
 	return &Broker{
 		Scheduler: sched.New(opts.Concurrency), opts: opts, budget: newBudget(opts.MaxCost),
-		lanes: map[string]*sched.Lane{}, batchers: map[string]*batcher{}, busy: map[string]chan struct{}{},
+		lanes: map[string]*sched.Lane{}, batchers: map[string]*batcher{}, busy: map[string]chan struct{}{}, seen: map[*Model]bool{},
 	}
 }
 
@@ -56,6 +60,9 @@ func (b *Broker) Close(finished bool) error {
 	errs := []error{os.RemoveAll(b.opts.ScratchDir)}
 	for _, batcher := range b.batchers {
 		errs = append(errs, batcher.close(finished))
+	}
+	for _, closer := range b.running {
+		errs = append(errs, closer.Close())
 	}
 	return errors.Join(errs...)
 }
@@ -68,6 +75,9 @@ func (b *Broker) lane(m *Model) *sched.Lane {
 		b.opts.Secrets.Add(m.Traits.Secrets...)
 		lane = b.Lane(m.Label, m.Traits.Class)
 		b.lanes[m.Fingerprint] = lane
+	}
+	if closer, ok := m.Provider.(io.Closer); ok && !b.seen[m] {
+		b.seen[m], b.running = true, append(b.running, closer)
 	}
 	return lane
 }

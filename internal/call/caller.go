@@ -3,6 +3,7 @@ package call
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"math"
@@ -80,7 +81,15 @@ type stored struct {
 	Response  llm.Response `json:"response,omitzero"`
 	Vector    []float64    `json:"vector,omitzero"`
 	LatencyMs float64      `json:"latencyMs"`
+	// Turns are those of a conversation with a program.
+	Turns []stored `json:"turns,omitzero"`
 }
+
+func (s stored) reply(cached bool) Reply {
+	return Reply{s.Response, time.Duration(s.LatencyMs * float64(time.Millisecond)), cached}
+}
+
+func millisecondsSince(t time.Time) float64 { return float64(time.Since(t).Microseconds()) / 1000 }
 
 // Complete asks m. A reply that is an error may still hold the text that came.
 func (c *Caller) Complete(ctx context.Context, m *Model, call Call) (Reply, error) {
@@ -94,12 +103,17 @@ func (c *Caller) Complete(ctx context.Context, m *Model, call Call) (Reply, erro
 			s.Response, err = c.fromBatch(m, Hash(key(), c.job.Key), call.Request)
 		} else {
 			s.LatencyMs, err = c.send(ctx, m, call.Timeout, call.Needs, func(ctx context.Context) (_ llm.Usage, err error) {
+				if m.Traits.Class == llm.Program {
+					call.ConversationID = rand.Text()
+				}
 				s.Response, err = m.Provider.Complete(ctx, call.Request)
 				return s.Response.Usage, err
 			})
 		}
 		if err == nil {
 			s.Response, err = tidy(s.Response)
+		} else { // Those of a reply that was cut off may not be JSON.
+			s.Response.ToolCalls = nil
 		}
 		if err == nil && call.Check != nil {
 			err = call.Check(s.Response)
@@ -109,7 +123,7 @@ func (c *Caller) Complete(ctx context.Context, m *Model, call Call) (Reply, erro
 	if hit && call.Check != nil {
 		err = call.Check(entry.Response)
 	}
-	return Reply{entry.Response, time.Duration(entry.LatencyMs * float64(time.Millisecond)), hit}, err
+	return entry.reply(hit), err
 }
 
 // Embed returns the vector of text, which has a direction. With once, the text
@@ -168,7 +182,7 @@ func (c *Caller) remember(ctx context.Context, dir string, keyOf func() string, 
 		return s, false, err
 	}
 	// A scrubbed copy would be graded differently, so such a reply is not kept.
-	if data, _ := json.Marshal(s.Response); !b.opts.Secrets.In(string(data)) {
+	if data, _ := json.Marshal(stored{Response: s.Response, Turns: s.Turns}); !b.opts.Secrets.In(string(data)) {
 		if err := store.Put(key, s); err != nil {
 			b.cacheFailed.Do(func() { b.notify("replies are not being cached: %v", err) })
 		}
@@ -197,7 +211,7 @@ func (c *Caller) send(ctx context.Context, m *Model, timeout time.Duration, need
 		count = &c.spend.Retries
 		began := time.Now()
 		usage, err := attempt(ctx)
-		ms = float64(time.Since(began).Microseconds()) / 1000
+		ms = millisecondsSince(began)
 		c.spend.charge(m, usage, err, 1)
 		c.unmetered = c.unmetered || priced && err == nil && usage == llm.Usage{}
 		return err

@@ -7,8 +7,11 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gauge/gauge/internal/price"
 	"github.com/gauge/gauge/llm"
@@ -97,6 +100,14 @@ func (s *Spend) charge(m *Model, u llm.Usage, err error, share float64) {
 func tidy(r llm.Response) (llm.Response, error) {
 	if len(r.Output) > llm.MaxOutput {
 		return llm.Response{Usage: r.Usage}, llm.ErrTooLarge
+	}
+	for i, call := range r.ToolCalls {
+		if len(call.Args) == 0 {
+			r.ToolCalls[i].Args = []byte("{}")
+		} else if !jsontext.Value(call.Args).IsValid() {
+			r.ToolCalls = nil
+			return r, fmt.Errorf("the arguments of its call to %s are not JSON: %s", call.Name, call.Args)
+		}
 	}
 	r.Output = strings.TrimSpace(strings.ToValidUTF8(r.Output, "\uFFFD"))
 	if rest, ok := strings.CutPrefix(r.Output, "<think>"); ok {

@@ -24,6 +24,8 @@ type Request struct {
 	Model, System, Prompt string
 	// Schema is the JSON Schema that was asked for.
 	Schema string
+	// Tools are the names of those offered, and Results what was sent back for calls.
+	Tools, Results []string
 	// Embed is set for an embedding of Prompt.
 	Embed  bool
 	URL    string
@@ -57,8 +59,10 @@ const (
 type Reply struct {
 	Text, Reasoning string
 	Vector          []float64
-	Fate            Fate
-	Delay           time.Duration
+	// Tool, if set, is called with Args.
+	Tool, Args string
+	Fate       Fate
+	Delay      time.Duration
 	// Status, if set, sends Text as the whole body.
 	Status int
 	Header http.Header

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 type openAI struct{}
@@ -17,9 +19,22 @@ func readMessages(r *Request) {
 		case "system":
 			r.System = content.Str
 		case "user":
-			r.Prompt = cmp.Or(content.Str, content.Get("0.text").Str, r.Prompt)
+			r.Prompt = cmp.Or(content.Str, content.Get(`#(type=="text").text`).Str, r.Prompt)
+			r.Results = append(r.Results, texts(content.Get(`#(tool_use_id=="call1")#.content.0.text`))...)
+		case "tool":
+			if m.Get("tool_call_id").Str == "call1" || m.Get("tool_name").Exists() {
+				r.Results = append(r.Results, content.Str)
+			}
 		}
 	}
+	r.Tools = append(texts(r.Body.Get("tools.#(function.parameters)#.function.name")), texts(r.Body.Get("tools.#(input_schema)#.name"))...)
+}
+
+func texts(list gjson.Result) (all []string) {
+	for _, item := range list.Array() {
+		all = append(all, item.Str)
+	}
+	return all
 }
 
 func (openAI) read(r *Request) {
@@ -43,6 +58,9 @@ func (openAI) write(r Request, reply Reply) (int, string) {
 		content, refusal = refusal, content
 	}
 	stop := cmp.Or(map[Fate]string{Truncated: "length", Filtered: "content_filter", OddStop: "odd"}[reply.Fate], "stop")
+	if reply.Tool != "" {
+		stop, content = "tool_calls", fmt.Sprintf(`null,"tool_calls":[{"id":"call1","type":"function","function":{"name":%q,"arguments":%s}}]`, reply.Tool, quote(reply.Args))
+	}
 	return http.StatusOK, fmt.Sprintf(`{"id":"c","object":"chat.completion","created":1,"model":"m","choices":[{"index":0,"finish_reason":%q,`+
 		`"message":{"role":"assistant","content":%s,"refusal":%s,"reasoning_content":%s}}],"usage":{"prompt_tokens":100,"completion_tokens":20,"total_tokens":120,`+
 		`"prompt_tokens_details":{"cached_tokens":40},"completion_tokens_details":{"reasoning_tokens":5}}}`, stop, content, refusal, quote(reply.Reasoning))
@@ -69,6 +87,9 @@ func (anthropic) write(_ Request, reply Reply) (int, string) {
 		blocks = ""
 	}
 	stop := cmp.Or(map[Fate]string{Truncated: "max_tokens", Filtered: "refusal", Refused: "refusal", OddStop: "odd"}[reply.Fate], "end_turn")
+	if reply.Tool != "" {
+		stop, blocks = "tool_use", fmt.Sprintf(`{"type":"thinking","thinking":"","signature":"c2lnbmVk"},{"type":"tool_use","id":"call1","name":%q,"input":%s}`, reply.Tool, reply.Args)
+	}
 	return http.StatusOK, fmt.Sprintf(`{"type":"message","role":"assistant","content":[%s],"stop_reason":%q,"stop_details":null,`+
 		`"usage":{"input_tokens":60,"cache_read_input_tokens":40,"cache_creation_input_tokens":null,"output_tokens":20}}`, blocks, stop)
 }
@@ -81,7 +102,9 @@ func (gemini) read(r *Request) {
 	r.Prompt = r.Body.Get("requests.0.content.parts.0.text").Str
 	for _, content := range r.Body.Get(`contents.#(role=="user")#`).Array() {
 		r.Prompt = cmp.Or(content.Get("parts.0.text").Str, r.Prompt)
+		r.Results = append(r.Results, texts(content.Get("parts.#.functionResponse.response.output"))...)
 	}
+	r.Tools = texts(r.Body.Get("tools.0.functionDeclarations.#(parametersJsonSchema)#.name"))
 }
 
 func (gemini) write(r Request, reply Reply) (int, string) {
@@ -100,6 +123,9 @@ func (gemini) write(r Request, reply Reply) (int, string) {
 	}
 	parts := `{"thought":true,"text":` + quote(reply.Reasoning) + `},{"text":` + quote(reply.Text) + `}`
 	stop := cmp.Or(map[Fate]string{Truncated: "MAX_TOKENS", Filtered: "SAFETY", OddStop: "OTHER"}[reply.Fate], "STOP")
+	if reply.Tool != "" {
+		parts = fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s},"thoughtSignature":"c2lnbmVk"}`, reply.Tool, reply.Args)
+	}
 	return http.StatusOK, fmt.Sprintf(`{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":%q}],`+
 		`"usageMetadata":{"promptTokenCount":100,"cachedContentTokenCount":40,"candidatesTokenCount":15,"thoughtsTokenCount":5}}`, parts, stop)
 }
@@ -123,6 +149,10 @@ func (ollama) write(r Request, reply Reply) (int, string) {
 		return http.StatusOK, `{"embeddings":[` + quote(reply.Vector) + `],"prompt_eval_count":100}`
 	}
 	stop := cmp.Or(map[Fate]string{Truncated: "length", OddStop: "odd"}[reply.Fate], "stop")
+	content := quote(reply.Text)
+	if reply.Tool != "" {
+		content += fmt.Sprintf(`,"tool_calls":[{"function":{"name":%q,"arguments":%s}}]`, reply.Tool, reply.Args)
+	}
 	return http.StatusOK, fmt.Sprintf(`{"message":{"role":"assistant","content":%s,"thinking":%s},"done":true,"done_reason":%q,"prompt_eval_count":100,"eval_count":20}`,
-		quote(reply.Text), quote(reply.Reasoning), stop)
+		content, quote(reply.Reasoning), stop)
 }

@@ -13,7 +13,9 @@ function caseDetail(c) {
   const facts = [c.file, c.provider, c.score != null && `score ${c.score.toFixed(2)}`, c.baseline && `baseline ${c.baseline.score.toFixed(2)}`,
     c.runs && `${c.runs.filter(run => run.status === 'passed').length} of ${c.runs.length} runs passed`, c.cached && 'cached'];
   return h('.detail',
-    h('.column', text('System', c.system), text('Prompt', c.prompt),
+    h('.column', text('System', c.system), c.transcript ? text('Transcript', c.transcript.flatMap(m => [
+      (m.content || !m.toolCalls) && `${m.role}: ${m.content}`, ...(m.toolCalls ?? []).map(call => `assistant calls ${call.name}(${JSON.stringify(call.args)})`),
+    ]).filter(Boolean).join('\n')) : text('Prompt', c.prompt),
       c.vars && text('Vars', Object.entries(c.vars).map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`).join('\n'))),
     h('.column',
       c.worse && h('p.warn', '⚠ ', c.regression ? 'Regression: ' : '', c.worse),

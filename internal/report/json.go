@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/llm"
 	"github.com/gauge/gauge/stats"
 )
 
@@ -97,6 +98,8 @@ type Case struct {
 	Prompt     string          `json:"prompt"`
 	Reasoning  string          `json:"reasoning,omitzero"`
 	Vars       json.RawMessage `json:"vars,omitzero"`
+	Transcript []llm.Message   `json:"transcript,omitzero"`
+	ToolCalls  []llm.ToolCall  `json:"toolCalls,omitzero"`
 	Runs       []gauge.CaseRun `json:"runs,omitzero"`
 	Rerun      *gauge.Rerun    `json:"rerun,omitzero"`
 	Change     gauge.Change    `json:"change,omitzero"`
@@ -153,6 +156,7 @@ func NewCase(r *gauge.Report, c *gauge.Case) Case {
 	out := Case{
 		File: c.ID.Source, Name: c.ID.Case, Provider: r.Evals[c.Eval].Provider, Status: c.Status, Output: c.Output, LatencyMs: c.LatencyMs,
 		Cached: c.Cached, CostUSD: c.Spend.USD(), System: c.System, Prompt: c.Prompt, Reasoning: c.Reasoning, Vars: c.Vars, Change: c.Change, Rerun: c.Rerun,
+		Transcript: c.Transcript, ToolCalls: c.ToolCalls,
 		Assertions: make([]jsonAssertion, len(c.Assertions)),
 	}
 	for i, s := range c.Assertions {

@@ -88,7 +88,7 @@ func writeTestCase(w *bufio.Writer, r *gauge.Report, c *gauge.Case) {
 		fmt.Fprintf(&detail, "expected, as in the baseline: %s\n", syntax.Clip(c.Baseline.Output, maxDetail/4))
 	}
 	if c.Status != gauge.Skipped {
-		fmt.Fprintf(&detail, "actual: %s\n\nprompt: %s", syntax.Clip(c.Output, maxDetail/4), c.Prompt)
+		fmt.Fprintf(&detail, "actual: %s\n\nprompt: %s", syntax.Clip(c.Output, maxDetail/4), cmp.Or(strings.Join(transcript(c), "\n"), c.Prompt))
 	}
 	element := map[gauge.Status]string{gauge.Failed: "failure", gauge.Errored: "error", gauge.Skipped: "skipped"}[c.Status]
 	message := cmp.Or(strings.Join(Problems(c), "; "), string(c.Status))

@@ -106,6 +106,10 @@ func markdownCase(r *gauge.Report, c *gauge.Case) string {
 		for _, line := range lineDiff(c.Baseline.Output, c.Output, 4) {
 			text += "  - " + map[byte]string{'-': "was ", '+': "now "}[line[0]] + Code(line[2:], maxText) + "\n"
 		}
+	} else if said := transcript(c); said != nil && c.Status != gauge.Passed {
+		for _, line := range said[max(0, len(said)-6):] {
+			text += "  - " + Code(line, maxText) + "\n"
+		}
 	} else if c.Status == gauge.Failed {
 		text += "  - output " + Code(c.Output, maxText) + "\n"
 	}

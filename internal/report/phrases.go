@@ -137,6 +137,18 @@ func Problems(c *gauge.Case) (lines []string) {
 	return lines
 }
 
+// transcript words a conversation. Of a long one, it gives the end.
+func transcript(c *gauge.Case) (lines []string) {
+	const maxLines = 30
+	for _, m := range c.Transcript {
+		lines = append(lines, gauge.Lines(m)...)
+	}
+	if len(lines) > maxLines {
+		return append([]string{"…"}, lines[len(lines)-maxLines:]...)
+	}
+	return lines
+}
+
 // urgency orders the cases that a short report must choose among.
 func urgency(c *gauge.Case) int {
 	switch {

@@ -28,7 +28,7 @@ func Preview(out io.Writer, suite *gauge.Suite, s Style) error {
 			continue
 		}
 		fmt.Fprintf(w, "%s %s\n", s.Bold(words.Line(p.ID.Title(), maxLine)), s.Dim("["+words.Line(p.Provider, maxLine)+"]"))
-		for _, part := range [][2]string{{"system", p.System}, {"prompt", p.Prompt}, {"assert", strings.Join(p.Assertions, "\n")}} {
+		for _, part := range [][2]string{{"system", p.System}, {"prompt", strings.Join(p.Prompts, "\n↓\n")}, {"assert", strings.Join(p.Assertions, "\n")}} {
 			name := part[0]
 			for line := range strings.Lines(syntax.Clip(part[1], maxPageText)) {
 				fmt.Fprintf(w, "  %s %s\n", s.Dim(name+" │"), words.Line(strings.TrimSuffix(line, "\n"), maxPageText+1))

@@ -128,10 +128,14 @@ func (t tty) writeCase(c *gauge.Case, withPasses bool) {
 func (t tty) writeOutput(c *gauge.Case) {
 	const maxDiffLines = 20
 	switch {
-	case c.Worse != "" && outputChanged(c):
+	case c.Worse != "" && outputChanged(c) && (c.Transcript == nil || c.Change == gauge.OutputChanged):
 		for _, line := range lineDiff(c.Baseline.Output, c.Output, maxDiffLines) {
 			paint := map[byte]func(string) string{'-': t.Bad, '+': t.Good, ' ': t.Dim}[line[0]]
 			t.line("    %s", paint(words.Line(line, maxLine)))
+		}
+	case c.Status != gauge.Passed && c.Transcript != nil:
+		for _, line := range transcript(c) {
+			t.line("    %s", words.Line(line, maxLine))
 		}
 	case c.Status == gauge.Failed:
 		t.line("    %s %s", t.Dim("output:"), cmp.Or(words.Line(c.Output, maxLine), t.Dim("(empty)")))

@@ -41,6 +41,7 @@ var formats = map[string]format{
 	".json":   readArray,
 	".yaml":   readYAML,
 	".yml":    readYAML,
+	".xlsx":   readWorkbook,
 }
 
 // Read streams the records of the file at path, each a map placed at its line.

@@ -100,9 +100,9 @@ func findHeader(head []byte, separators []rune, want Columns) (best header, foun
 			if err != nil || blank(cells) {
 				continue
 			}
-			h := header{cells: cells, separator: separator, has: len(want.Required) - len(want.missingFrom(cells))}
-			h.line, _ = r.FieldPos(0)
-			if !found || h.beats(best) {
+			line, _ := r.FieldPos(0)
+			h := want.header(cells, line)
+			if h.separator = separator; !found || h.beats(best) {
 				best, found = h, true
 			}
 			if h.has == len(want.Required) || h.line >= best.line && best.has == len(want.Required) {
@@ -111,6 +111,10 @@ func findHeader(head []byte, separators []rune, want Columns) (best header, foun
 		}
 	}
 	return best, found
+}
+
+func (c Columns) header(cells []string, line int) header {
+	return header{cells: cells, line: line, has: len(c.Required) - len(c.missingFrom(cells))}
 }
 
 func (h header) beats(other header) bool {

@@ -67,7 +67,7 @@ func (t *Template) Render(vars *Value, escape func(string) string) (string, erro
 	var missing []error
 	parts := append(make([]string, 0, 8), t.literals[0])
 	for i, ref := range t.refs {
-		v, err := ref.lookup(vars)
+		v, err := ref.Lookup(vars)
 		if err != nil {
 			missing = append(missing, err)
 			continue
@@ -81,7 +81,34 @@ func (t *Template) Render(vars *Value, escape func(string) string) (string, erro
 	return strings.Join(parts, ""), errors.Join(missing...)
 }
 
-func (r Ref) lookup(vars *Value) (*Value, error) {
+// RenderJSON fills a template of JSON text, so that each var stays one value:
+// escaped inside a string, and as JSON of its own outside one.
+func (t *Template) RenderJSON(vars *Value) (string, error) {
+	var out []byte
+	inString := false
+	for i, literal := range t.literals {
+		if out = append(out, literal...); i == len(t.refs) {
+			break
+		}
+		inString = inString != (strings.Count(escapes.Replace(literal), `"`)%2 == 1)
+		v, err := t.refs[i].Lookup(vars)
+		if err != nil {
+			return "", err
+		}
+		if !inString {
+			out = v.AppendJSON(out)
+			continue
+		}
+		quoted := appendQuoted(nil, v.String())
+		out = append(out, quoted[1:len(quoted)-1]...)
+	}
+	return string(out), nil
+}
+
+var escapes = strings.NewReplacer(`\\`, "", `\"`, "")
+
+// Lookup returns the var that the placeholder names.
+func (r Ref) Lookup(vars *Value) (*Value, error) {
 	if v := vars.Lookup(r.Name); v != nil {
 		return v, nil
 	}
@@ -128,6 +155,9 @@ func ParseTree(v *Value) (*Tree, error) {
 	return t, nil
 }
 
+// Literal returns a Tree of a scalar that renders as it is written.
+func Literal(v *Value) *Tree { return &Tree{source: v} }
+
 // Refs returns the placeholders of all the texts.
 func (t *Tree) Refs() []Ref { return t.refs }
 
@@ -144,7 +174,7 @@ func (t *Tree) Render(vars *Value) (*Value, error) {
 		return &out, errors.Join(errs...)
 	}
 	if len(t.refs) == 1 && t.text.literals[0] == "" && t.text.literals[1] == "" {
-		return t.refs[0].lookup(vars)
+		return t.refs[0].Lookup(vars)
 	}
 	var err error
 	out.Text, err = t.text.Render(vars, nil)

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+	"github.com/tidwall/gjson"
 
 	"github.com/gauge/gauge/internal/schema"
 	"github.com/gauge/gauge/internal/secret"
@@ -94,11 +95,14 @@ func (c *client) params(r llm.Request) sdk.MessageNewParams {
 		p.System = []sdk.TextBlockParam{{Text: r.System}}
 	}
 	for _, m := range r.Messages {
-		from := sdk.NewUserMessage
-		if m.Role == llm.Assistant {
-			from = sdk.NewAssistantMessage
+		p.Messages = appendMessage(p.Messages, m)
+	}
+	for _, t := range r.Tools {
+		tool := &sdk.ToolParam{Name: t.Name, InputSchema: param.Override[sdk.ToolInputSchemaParam](t.Parameters)}
+		if t.Description != "" {
+			tool.Description = sdk.String(t.Description)
 		}
-		p.Messages = append(p.Messages, from(sdk.NewTextBlock(m.Content)))
+		p.Tools = append(p.Tools, sdk.ToolUnionParam{OfTool: tool})
 	}
 	p.OutputConfig.Effort = sdk.OutputConfigEffort(r.Params.Effort)
 	if r.Schema != nil {
@@ -109,12 +113,35 @@ func (c *client) params(r llm.Request) sdk.MessageNewParams {
 	return p
 }
 
+func appendMessage(all []sdk.MessageParam, m llm.Message) []sdk.MessageParam {
+	block := sdk.NewTextBlock(cmp.Or(m.Content, "(empty)")) // The API refuses an empty one.
+	switch {
+	case m.Native != nil:
+		whole := param.Override[sdk.AssistantMessageParam](json.RawMessage(fmt.Appendf(nil, `{"role":"assistant","content":%s}`, m.Native)))
+		return append(all, sdk.MessageParam{OfAssistant: &whole})
+	case m.Role == llm.Assistant:
+		return append(all, sdk.NewAssistantMessage(block))
+	case m.Role == llm.ToolResult:
+		block = sdk.NewToolResultBlock(m.Call.ID, m.Content, false)
+	}
+	// The results of a reply's calls, and any text after them, are one message.
+	if len(all) > 0 && all[len(all)-1].OfUser != nil {
+		user := all[len(all)-1].OfUser
+		user.Content = append(user.Content, block)
+		return all
+	}
+	return append(all, sdk.NewUserMessage(block))
+}
+
 // message is the part of a reply that gauge reads.
 type message struct {
 	Content []struct {
-		Type     string `json:"type"`
-		Text     string `json:"text"`
-		Thinking string `json:"thinking"`
+		Type     string          `json:"type"`
+		Text     string          `json:"text"`
+		Thinking string          `json:"thinking"`
+		ID       string          `json:"id"`
+		Name     string          `json:"name"`
+		Input    json.RawMessage `json:"input"`
 	} `json:"content"`
 	StopReason  string `json:"stop_reason"`
 	StopDetails struct {
@@ -142,10 +169,12 @@ func readMessage(body []byte) (llm.Response, error) {
 			r.Output += block.Text
 		case "thinking":
 			r.Reasoning += block.Thinking
+		case "tool_use":
+			r.ToolCalls, r.Native = append(r.ToolCalls, llm.ToolCall{ID: block.ID, Name: block.Name, Args: block.Input}), []byte(gjson.GetBytes(body, "content").Raw)
 		}
 	}
 	switch m.StopReason {
-	case "end_turn", "stop_sequence":
+	case "end_turn", "stop_sequence", "tool_use":
 		return r, nil
 	case "max_tokens", "model_context_window_exceeded":
 		return r, web.Truncated("stop reason " + m.StopReason)

@@ -2,8 +2,10 @@
 package google
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -57,19 +59,33 @@ func (c *client) Complete(ctx context.Context, r llm.Request) (llm.Response, err
 	if err := c.Validate(r.Params); err != nil {
 		return llm.Response{}, err
 	}
-	var contents []*genai.Content
-	for _, m := range r.Messages {
-		role := genai.Role(genai.RoleUser)
-		if m.Role == llm.Assistant {
-			role = genai.RoleModel
-		}
-		contents = append(contents, genai.NewContentFromText(m.Content, role))
-	}
-	reply, err := c.models.GenerateContent(ctx, c.model, contents, config(r))
+	reply, err := c.models.GenerateContent(ctx, c.model, contents(r.Messages), config(r))
 	if err != nil {
 		return llm.Response{}, web.Cause(err)
 	}
 	return read(reply)
+}
+
+func contents(messages []llm.Message) (all []*genai.Content) {
+	for i, m := range messages {
+		next := genai.NewContentFromText(m.Content, genai.RoleUser)
+		switch m.Role {
+		case llm.Assistant:
+			if next.Role = genai.RoleModel; m.Native != nil {
+				next.Parts = nil
+				_ = json.Unmarshal(m.Native, &next.Parts) // It is what read encoded.
+			}
+		case llm.ToolResult:
+			next.Parts[0] = &genai.Part{FunctionResponse: &genai.FunctionResponse{ID: m.Call.ID, Name: m.Call.Name, Response: map[string]any{"output": m.Content}}}
+			if messages[i-1].Role == llm.ToolResult { // The results of a reply's calls go together.
+				all[len(all)-1].Parts = append(all[len(all)-1].Parts, next.Parts...)
+				continue
+			}
+		case llm.User:
+		}
+		all = append(all, next)
+	}
+	return all
 }
 
 func config(r llm.Request) *genai.GenerateContentConfig {
@@ -92,6 +108,12 @@ func config(r llm.Request) *genai.GenerateContentConfig {
 	}
 	if p.Effort != "" {
 		c.ThinkingConfig = &genai.ThinkingConfig{ThinkingLevel: genai.ThinkingLevel(strings.ToUpper(p.Effort))}
+	}
+	if len(r.Tools) > 0 {
+		c.Tools = []*genai.Tool{{}}
+	}
+	for _, t := range r.Tools {
+		c.Tools[0].FunctionDeclarations = append(c.Tools[0].FunctionDeclarations, &genai.FunctionDeclaration{Name: t.Name, Description: t.Description, ParametersJsonSchema: t.Parameters})
 	}
 	if r.Schema != nil {
 		// The SDK passes its own field through a map, which loses the properties' order.
@@ -117,7 +139,11 @@ func read(reply *genai.GenerateContentResponse) (llm.Response, error) {
 	}
 	candidate := reply.Candidates[0]
 	for _, part := range cmp.Or(candidate.Content, &genai.Content{}).Parts {
-		if part.Thought {
+		if call := part.FunctionCall; call != nil {
+			args, _ := json.Marshal(call.Args) // Both were decoded from JSON.
+			r.Native, _ = json.Marshal(candidate.Content.Parts)
+			r.ToolCalls = append(r.ToolCalls, llm.ToolCall{ID: call.ID, Name: call.Name, Args: bytes.TrimPrefix(args, []byte("null"))})
+		} else if part.Thought {
 			r.Reasoning += part.Text
 		} else {
 			r.Output += part.Text

@@ -70,14 +70,42 @@ func post[Reply, Request any](ctx context.Context, c *client, path string, reque
 }
 
 type message struct {
-	Role     string `json:"role"`
-	Content  string `json:"content"`
-	Thinking string `json:"thinking,omitzero"`
+	Role      string     `json:"role"`
+	Content   string     `json:"content"`
+	Thinking  string     `json:"thinking,omitzero"`
+	ToolCalls []toolCall `json:"tool_calls,omitzero"`
+	ToolName  string     `json:"tool_name,omitzero"`
+}
+
+type toolCall struct {
+	Function struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments"`
+	} `json:"function"`
+}
+
+type tool struct {
+	Type     string   `json:"type"`
+	Function llm.Tool `json:"function"`
+}
+
+func newMessage(m llm.Message) message {
+	out := message{Role: string(m.Role), Content: m.Content}
+	if m.Call != nil {
+		out.ToolName = m.Call.Name
+	}
+	for _, made := range m.ToolCalls {
+		var call toolCall
+		call.Function.Name, call.Function.Arguments = made.Name, made.Args
+		out.ToolCalls = append(out.ToolCalls, call)
+	}
+	return out
 }
 
 type chatRequest struct {
 	Model    string          `json:"model"`
 	Messages []message       `json:"messages"`
+	Tools    []tool          `json:"tools,omitzero"`
 	Format   json.RawMessage `json:"format,omitzero"`
 	Think    json.RawMessage `json:"think,omitzero"`
 	Options  chatOptions     `json:"options,omitzero"`
@@ -114,10 +142,16 @@ func (c *client) Complete(ctx context.Context, r llm.Request) (llm.Response, err
 		request.Messages = []message{{Role: "system", Content: r.System}}
 	}
 	for _, m := range r.Messages {
-		request.Messages = append(request.Messages, message{Role: string(m.Role), Content: m.Content})
+		request.Messages = append(request.Messages, newMessage(m))
+	}
+	for _, t := range r.Tools {
+		request.Tools = append(request.Tools, tool{"function", t})
 	}
 	reply, err := post[chatReply](ctx, c, "/api/chat", request)
 	response := llm.Response{Output: reply.Message.Content, Reasoning: reply.Message.Thinking, Usage: llm.Usage{Input: reply.Input, Output: reply.Output}}
+	for _, call := range reply.Message.ToolCalls {
+		response.ToolCalls = append(response.ToolCalls, llm.ToolCall{Name: call.Function.Name, Args: call.Function.Arguments})
+	}
 	switch {
 	case err != nil || reply.DoneReason == "stop":
 		return response, err

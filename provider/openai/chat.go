@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"context"
+	stdjson "encoding/json"
 	"errors"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/gauge/gauge/internal/schema"
@@ -31,11 +33,11 @@ func (c *client) params(r llm.Request) sdk.ChatCompletionNewParams {
 		p.Messages = append(p.Messages, sdk.SystemMessage(r.System))
 	}
 	for _, m := range r.Messages {
-		if m.Role == llm.Assistant {
-			p.Messages = append(p.Messages, sdk.AssistantMessage(m.Content))
-		} else {
-			p.Messages = append(p.Messages, sdk.UserMessage(m.Content))
-		}
+		p.Messages = append(p.Messages, message(m))
+	}
+	for _, t := range r.Tools {
+		function, _ := json.Marshal(t) // Its schema was compiled, so it is JSON.
+		p.Tools = append(p.Tools, sdk.ChatCompletionFunctionTool(param.Override[shared.FunctionDefinitionParam](stdjson.RawMessage(function))))
 	}
 	if n := r.Params.MaxTokens; n != nil && c.oldTokenCap {
 		p.MaxTokens = sdk.Int(int64(*n))
@@ -61,6 +63,22 @@ func (c *client) params(r llm.Request) sdk.ChatCompletionNewParams {
 	return p
 }
 
+func message(m llm.Message) sdk.ChatCompletionMessageParamUnion {
+	switch m.Role {
+	case llm.User:
+		return sdk.UserMessage(m.Content)
+	case llm.ToolResult:
+		return sdk.ToolMessage(m.Content, m.Call.ID)
+	}
+	out := sdk.AssistantMessage(m.Content)
+	for _, call := range m.ToolCalls {
+		out.OfAssistant.ToolCalls = append(out.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: &sdk.ChatCompletionMessageFunctionToolCallParam{
+			ID: call.ID, Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Args)},
+		}})
+	}
+	return out
+}
+
 // completion is the part of a reply that gauge reads. The SDK's type lacks the
 // fields in which compatible hosts put their reasoning.
 type completion struct {
@@ -71,6 +89,13 @@ type completion struct {
 			Refusal          string         `json:"refusal"`
 			Reasoning        string         `json:"reasoning"`
 			ReasoningContent string         `json:"reasoning_content"`
+			ToolCalls        []struct {
+				ID       string `json:"id"`
+				Function struct {
+					Name      string `json:"name"`
+					Arguments string `json:"arguments"`
+				} `json:"function"`
+			} `json:"tool_calls"`
 		} `json:"message"`
 	} `json:"choices"`
 	Usage usage `json:"usage"`
@@ -101,9 +126,12 @@ func readCompletion(body []byte) (llm.Response, error) {
 	choice := reply.Choices[0]
 	text, hasText := readContent(choice.Message.Content)
 	r.Output, r.Reasoning = cmp.Or(text, choice.Message.Refusal), cmp.Or(choice.Message.ReasoningContent, choice.Message.Reasoning)
+	for _, call := range choice.Message.ToolCalls {
+		r.ToolCalls = append(r.ToolCalls, llm.ToolCall{ID: call.ID, Name: call.Function.Name, Args: []byte(call.Function.Arguments)})
+	}
 	switch choice.FinishReason {
-	case "stop", "eos", "end_turn":
-		if !hasText && r.Output == "" {
+	case "stop", "eos", "end_turn", "tool_calls":
+		if !hasText && r.Output == "" && r.ToolCalls == nil {
 			return r, errors.New("the reply has no content")
 		}
 		return r, nil

@@ -1,0 +1,79 @@
+// Package js runs a JavaScript assertion, with no I/O and a time limit.
+package js
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+)
+
+const timeLimit = 2 * time.Second
+
+// Program is compiled code. It is safe for concurrent use.
+type Program struct{ compiled *goja.Program }
+
+// Compile reads an expression, or else a function's body.
+func Compile(code string) (*Program, error) {
+	// The values come as arguments, and never as source. The result goes back as JSON.
+	compile := func(body string) (*goja.Program, error) {
+		source := "(function (o, v, t) { const r = (function (output, vars, toolCalls) {" + body + "\n})(o, JSON.parse(v), JSON.parse(t)); return JSON.stringify(r); })"
+		parsed, err := goja.Parse("javascript", source, parser.WithDisableSourceMaps)
+		if err != nil {
+			return nil, err
+		}
+		return goja.CompileAST(parsed, false)
+	}
+	compiled, err := compile("return (" + strings.TrimRight(code, "; \t\n") + "\n);")
+	if err != nil {
+		compiled, err = compile(code)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s; write an expression, or a function body with return", strings.Replace(err.Error(), "javascript: ", "", 1))
+	}
+	return &Program{compiled}, nil
+}
+
+// Run runs the code in a runtime of its own, and returns its result as JSON.
+// vars and toolCalls are JSON too.
+func (p *Program) Run(ctx context.Context, output, vars, toolCalls string) (string, error) {
+	type result struct {
+		text string
+		err  error
+	}
+	vm, done := goja.New(), make(chan result, 1)
+	vm.SetMaxCallStackSize(2000)
+	vm.SetParserOptions(parser.WithDisableSourceMaps) // They would let eval read files.
+	// A regex cannot be interrupted, so the wait must not depend on the code's end.
+	go func() {
+		var r result
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.err = fmt.Errorf("%v", cause)
+			}
+			done <- r
+		}()
+		value, err := vm.RunProgram(p.compiled)
+		if run, ok := goja.AssertFunction(value); ok && err == nil {
+			value, err = run(goja.Undefined(), vm.ToValue(output), vm.ToValue(vars), vm.ToValue(toolCalls))
+		}
+		if thrown, ok := errors.AsType[*goja.Exception](err); ok && thrown.Value() != nil {
+			r.err = errors.New("the code threw " + thrown.Value().String())
+		} else if r.err = err; err == nil {
+			r.text = value.String()
+		}
+	}()
+	defer vm.Interrupt(nil)
+	select {
+	case r := <-done:
+		return r.text, r.err
+	case <-time.After(timeLimit):
+		return "", fmt.Errorf("the code ran past its time limit of %s", timeLimit)
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}

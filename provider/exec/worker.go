@@ -1,0 +1,191 @@
+package exec
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/gauge/gauge/internal/agent"
+	"github.com/gauge/gauge/internal/proc"
+	"github.com/gauge/gauge/llm"
+)
+
+// farewell is how long a worker has to exit once its stdin is closed.
+const farewell = 200 * time.Millisecond
+
+// pool keeps the command running, once for each call in flight.
+type pool struct {
+	provider
+
+	mu   sync.Mutex
+	idle []*worker
+}
+
+func (*pool) Traits() llm.Traits { return llm.Traits{Class: llm.Program, ReportsCalls: true} }
+
+func (p *pool) Complete(ctx context.Context, r llm.Request) (llm.Response, error) {
+	session, end := p.Session()
+	defer end()
+	return session.Complete(ctx, r)
+}
+
+// Session keeps one worker for a whole conversation. A worker that misbehaves is
+// ended, as what it prints next could be taken for another case's answer.
+func (p *pool) Session() (llm.Provider, func()) {
+	var w *worker
+	ask := func(ctx context.Context, r llm.Request) (_ llm.Response, err error) {
+		if w == nil {
+			if w, err = p.take(); err != nil {
+				return llm.Response{}, err
+			}
+		}
+		reply, err := w.exchange(ctx, r)
+		if err != nil {
+			w = nil
+			return llm.Response{}, err
+		}
+		return readReply(reply)
+	}
+	return llm.Func(ask), func() {
+		if p.mu.Lock(); w != nil {
+			p.idle = append(p.idle, w)
+		}
+		p.mu.Unlock()
+	}
+}
+
+func (p *pool) take() (*worker, error) {
+	for {
+		var w *worker
+		if p.mu.Lock(); len(p.idle) > 0 {
+			w, p.idle = p.idle[len(p.idle)-1], p.idle[:len(p.idle)-1]
+		}
+		if p.mu.Unlock(); w == nil {
+			return startWorker(p.command, p.env)
+		}
+		select {
+		case <-w.lines: // It has exited, or printed a line that nobody asked for.
+			_ = w.stop()
+		default:
+			return w, nil
+		}
+	}
+}
+
+// Close ends the workers. A later call starts new ones.
+func (p *pool) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var ending sync.WaitGroup
+	for _, w := range p.idle {
+		ending.Go(func() {
+			_ = w.Stdin.Close()
+			w.linger()
+			_ = w.stop() // Its answers are all in, so how it ends does not matter.
+		})
+	}
+	ending.Wait()
+	p.idle = nil
+	return nil
+}
+
+type worker struct {
+	*proc.Process
+	// lines is closed when its stdout ends, with tooLong set if that is why.
+	lines   chan []byte
+	tooLong bool
+}
+
+func startWorker(command string, env []string) (*worker, error) {
+	// Python would otherwise hold its answers in a buffer, and seem to hang.
+	process, err := proc.Start(command, append(env, "PYTHONUNBUFFERED=1")...)
+	if err != nil {
+		return nil, err
+	}
+	w := &worker{Process: process, lines: make(chan []byte)}
+	go func() {
+		defer close(w.lines)
+		scanner := bufio.NewScanner(process.Stdout)
+		scanner.Buffer(nil, llm.MaxOutput)
+		for scanner.Scan() {
+			if line := bytes.TrimSpace(scanner.Bytes()); len(line) > 0 {
+				w.lines <- bytes.Clone(line)
+			}
+		}
+		w.tooLong = errors.Is(scanner.Err(), bufio.ErrTooLong)
+	}()
+	return w, nil
+}
+
+func (w *worker) linger() {
+	select {
+	case <-w.Exited():
+	case <-time.After(farewell):
+	}
+}
+
+func (w *worker) stop() error {
+	err := w.Stop()
+	for range w.lines { // This lets its reader end.
+	}
+	return err
+}
+
+// exchange sends a line and returns the reply. After an error, the worker has ended.
+func (w *worker) exchange(ctx context.Context, r llm.Request) (gjson.Result, error) {
+	vars := jsontext.Value(r.Vars)
+	if vars == nil {
+		vars = []byte("{}")
+	}
+	request, err := json.Marshal(struct {
+		Prompt         string         `json:"prompt"`
+		System         string         `json:"system"`
+		Messages       []llm.Message  `json:"messages"`
+		Vars           jsontext.Value `json:"vars"`
+		ConversationID string         `json:"conversationId"`
+		Tools          []llm.Tool     `json:"tools,omitzero"`
+	}{r.Prompt(), r.System, r.Messages, vars, r.ConversationID, r.Tools})
+	if err != nil {
+		_ = w.stop()
+		return gjson.Result{}, err
+	}
+	go func() { _, _ = w.Stdin.Write(append(request, '\n')) }() // If it has gone, its stdout ends too.
+	select {
+	case <-ctx.Done():
+		err = ctx.Err()
+	case line, ok := <-w.lines:
+		reply := gjson.ParseBytes(line)
+		switch {
+		case !ok && w.tooLong:
+			err = llm.ErrTooLarge
+		case !ok:
+			return reply, fmt.Errorf("the worker ended before it answered: %w", cmp.Or(w.stop(), errors.New("exit status 0; keep reading lines until stdin ends")))
+		case !gjson.ValidBytes(line) || !reply.Get("output").Exists() && !agent.CallsIn(reply).Exists() && !reply.Get("error").Exists():
+			err = fmt.Errorf(`the worker printed a line that is not {"output": …}; send anything else to stderr: %s`, line)
+		default:
+			return reply, nil
+		}
+	}
+	_ = w.stop() // It was killed, so its status says nothing.
+	return gjson.Result{}, err
+}
+
+func readReply(reply gjson.Result) (r llm.Response, err error) {
+	r = llm.Response{Output: agent.Text(reply.Get("output")), Usage: agent.Usage(reply.Get("usage"))}
+	if problem := reply.Get("error"); problem.Type != gjson.False && agent.Text(problem) != "" {
+		return r, errors.New(agent.Text(problem))
+	}
+	if r.ToolCalls, err = agent.Calls(agent.CallsIn(reply)); err == nil && reply.Get("output").Type == gjson.Null && r.ToolCalls == nil {
+		err = errors.New("the worker's output is null")
+	}
+	return r, err
+}
