@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"io/fs"
-	"iter"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -55,6 +54,8 @@ func StartJournal(dir string) error {
 type runJournal struct {
 	*journal.Writer
 	file *os.File
+	// window is for the results of earlier passes, which no longer change.
+	window *journal.Window
 	// earlier finds the results of earlier passes by a hash of their Digest.
 	earlier map[uint64]journal.Span
 	seed    maphash.Seed
@@ -66,7 +67,7 @@ func openJournal(dir string) (*runJournal, error) {
 	if err != nil {
 		return nil, disk.WriteError(path, err)
 	}
-	j := &runJournal{file: file, earlier: map[uint64]journal.Span{}, seed: maphash.MakeSeed()}
+	j := &runJournal{file: file, window: journal.NewWindow(file), earlier: map[uint64]journal.Span{}, seed: maphash.MakeSeed()}
 	if err = j.indexEarlier(); err == nil {
 		j.Writer, err = journal.Append(path)
 	}
@@ -117,7 +118,7 @@ func (j *runJournal) reusable(job Job) (Result, journal.Span, bool) {
 	if !found {
 		return Result{}, span, false
 	}
-	r, err := readResult(j.file, span, new([]byte))
+	r, err := readResult(j.window, j.file.Name(), span, new([]byte))
 	return r, span, err == nil && r.Digest == job.Digest && r.Error == ""
 }
 
@@ -136,88 +137,16 @@ func (j *runJournal) writeSame(place int, span journal.Span) error {
 
 func (j *runJournal) close() error { return errors.Join(j.Close(), j.file.Close()) }
 
-func readResult(file *os.File, span journal.Span, buf *[]byte) (Result, error) {
+func readResult(file io.ReaderAt, name string, span journal.Span, buf *[]byte) (Result, error) {
 	var line resultLine
 	var err error
 	if *buf, err = journal.Read(file, span, *buf); err == nil {
 		err = json.Unmarshal(*buf, &line)
 	}
 	if err != nil {
-		return Result{}, fmt.Errorf("%s is damaged at byte %d; use --resume to redo what was lost", file.Name(), span.Offset)
+		return Result{}, fmt.Errorf("%s is damaged at byte %d; use --resume to redo what was lost", name, span.Offset)
 	}
 	return line.Result, nil
-}
-
-// ReadRun streams the results stored in a run's folder, in the order that the
-// Runner gave them. A run that was killed lacks the jobs it had not finished.
-func ReadRun(dir string) iter.Seq2[Result, error] {
-	return func(yield func(Result, error) bool) {
-		for line, err := range readPlaced(dir) {
-			if !yield(line.Result, err) {
-				return
-			}
-		}
-	}
-}
-
-func readPlaced(dir string) iter.Seq2[resultLine, error] {
-	return func(yield func(resultLine, error) bool) {
-		file, err := os.Open(JournalPath(dir))
-		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%s is not a stored run: it has no %s", dir, journalName)
-		}
-		if err != nil {
-			yield(resultLine{}, err)
-			return
-		}
-		defer file.Close()
-		spans, err := lastPass(file)
-		if err != nil {
-			yield(resultLine{}, err)
-			return
-		}
-		var buf []byte
-		for place, span := range spans {
-			if span.Length == 0 {
-				continue
-			}
-			if r, err := readResult(file, span, &buf); !yield(resultLine{place, r}, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// maxPlace keeps a damaged line from asking for an index of any size.
-const maxPlace = 1 << 28
-
-// lastPass returns where each place's result is.
-func lastPass(file *os.File) ([]journal.Span, error) {
-	var spans []journal.Span
-	for line, err := range journal.Scan(file) {
-		if err != nil {
-			return nil, err
-		}
-		if starts, err := startsPass(file.Name(), line.Bytes); err != nil {
-			return nil, err
-		} else if starts {
-			spans = nil
-		}
-		head := line.Bytes[:min(len(line.Bytes), 64)]
-		found := gjson.GetBytes(head, "place")
-		place := int(found.Int())
-		if line.Torn || !found.Exists() || place < 0 || place > maxPlace {
-			continue
-		}
-		if same := gjson.GetBytes(head, "same").Array(); len(same) == 2 {
-			line.Span = journal.Span{Offset: same[0].Int(), Length: min(same[1].Int(), line.Offset)}
-		}
-		for len(spans) <= place {
-			spans = append(spans, journal.Span{})
-		}
-		spans[place] = line.Span
-	}
-	return spans, nil
 }
 
 // joinJournals copies the results of the runs in from into the journal in dir,

@@ -28,6 +28,7 @@ type Report struct {
 	Notes []string
 
 	baseline *baseline.Index
+	visit    []func(*Report, *Case)
 	reruns   map[ID]*Result
 }
 
@@ -128,13 +129,14 @@ type Cause struct {
 	Cases   int    `json:"cases"`
 }
 
-// OpenReport folds a stored run.
-func OpenReport(dir string) (*Report, error) {
+// OpenReport folds a stored run. Any visit is shown each case on the way, which
+// saves reading them again.
+func OpenReport(dir string, visit ...func(*Report, *Case)) (*Report, error) {
 	info, err := ReadRunInfo(dir)
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Dir: dir, Info: info}
+	r := &Report{Dir: dir, Info: info, visit: visit}
 	path := filepath.Join(dir, baselineName)
 	if _, err := os.Stat(path); err == nil {
 		if r.baseline, err = baseline.Load(path, path); err != nil {

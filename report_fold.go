@@ -86,6 +86,9 @@ func (r *Report) fold(results iter.Seq2[Result, error]) error {
 			return err
 		}
 		f.add(&c)
+		for _, visit := range r.visit {
+			visit(r, &c)
+		}
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func (r *Runner) Run(ctx context.Context, jobs iter.Seq2[Job, error]) iter.Seq2[
 		var buf []byte
 		for done := range x.queue.inOrder {
 			if done.result == nil {
-				result, err := readResult(x.journal.file, done.span, &buf)
+				result, err := readResult(x.journal.file, x.journal.file.Name(), done.span, &buf)
 				if err != nil {
 					x.abort(err)
 					break

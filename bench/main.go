@@ -18,14 +18,18 @@ import (
 )
 
 var groups = map[string]func(*bench){
-	"peer": peer,
-	"rate": rateLimits,
+	"peer":     peer,
+	"rate":     rateLimits,
+	"features": features,
+	"million":  million,
+	"workers":  workers,
+	"gate":     gate,
 }
 
 // bench is the programs under test.
 type bench struct {
-	dir, gauge, floor, promptfoo string
-	only                         string
+	dir, gauge, floor, library, promptfoo string
+	only                                  string
 }
 
 func main() {
@@ -47,7 +51,7 @@ func main() {
 	}
 	b.dir = must(os.MkdirTemp("", "gauge-bench-"))
 	defer os.RemoveAll(b.dir)
-	b.gauge, b.floor = b.build("cmd/gauge"), b.build("bench/floor")
+	b.gauge, b.floor, b.library = b.build("cmd/gauge"), b.build("bench/floor"), b.build("bench/library")
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, name := range names {
 		groups[name](&b)

@@ -23,6 +23,9 @@ func (s sample) String() string {
 	if s.seconds == 0 {
 		return "not run"
 	}
+	if s.mebibytes == 0 {
+		return fmt.Sprintf("%.3g s", s.seconds)
+	}
 	return fmt.Sprintf("%.3g s, %.0f MiB", s.seconds, s.mebibytes)
 }
 
@@ -40,7 +43,7 @@ const measureCommand = "measure"
 
 func measureChild(args []string) int {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stderr = os.Stdin, os.Stderr
+	cmd.Stderr = os.Stderr
 	began := time.Now()
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		log.Fatal(err)
@@ -54,9 +57,8 @@ type workspace struct {
 	*bench
 	dir    string
 	server *fake.Server
-	// exit is the code that each command must end with, and stdin its input.
-	exit  int
-	stdin string
+	// exit is the code that each command must end with.
+	exit int
 }
 
 func (b *bench) workspace(answer func(fake.Request) fake.Reply) *workspace {
@@ -97,7 +99,7 @@ func (w *workspace) command(args ...string) *exec.Cmd {
 func (w *workspace) measure(args ...string) (s sample) {
 	var stderr bytes.Buffer
 	cmd := w.command(append([]string{must(os.Executable()), measureCommand}, args...)...)
-	cmd.Stdin, cmd.Stderr = bytes.NewBufferString(w.stdin), &stderr
+	cmd.Stderr = &stderr
 	out, _ := cmd.Output()
 	if code := cmd.ProcessState.ExitCode(); code != w.exit {
 		log.Fatalf("%v exited %d\n%s", args, code, &stderr)

@@ -107,7 +107,7 @@ run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Evals:", []*cobra.Command{a.initCommand(), a.runCommand(), a.watchCommand(), a.reportCommand(), a.compareCommand(), a.auditCommand(), a.mergeCommand()}},
+		{"Evals:", []*cobra.Command{a.initCommand(), a.runCommand(), a.watchCommand(), a.reportCommand(), a.compareCommand(), a.auditCommand(), a.mergeCommand(), a.viewCommand()}},
 		{"The release gate:", []*cobra.Command{a.sampleCommand(), a.labelCommand(), a.evalCommand(), a.planCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

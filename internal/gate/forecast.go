@@ -160,10 +160,17 @@ func Choose(planners []Planner) (size, best int, chances []float64) {
 			size, top = n, chance
 		}
 	}
+	best, chances = Best(planners, size)
+	return size, best, chances
+}
+
+// Best returns each threshold's chance with a holdout of size, and which is
+// highest. A tie goes to the lowest threshold.
+func Best(planners []Planner, size int) (best int, chances []float64) {
 	for i, p := range planners {
 		if chances = append(chances, p.ChanceAt(size)); chances[i] > chances[best] {
 			best = i
 		}
 	}
-	return size, best, chances
+	return best, chances
 }

@@ -56,8 +56,8 @@ function pager(build, empty) {
   let latest;
   async function next(load, offset) {
     const mine = latest = {};
-    const {total, items} = await load(offset);
-    if (mine !== latest) return;
+    const {total, items} = await load(offset) ?? {};
+    if (mine !== latest || !items) return;
     if (offset === 0) fill(rows);
     rows.append(...items.map(build));
     const shown = offset + items.length;

@@ -22,6 +22,7 @@ var assets embed.FS
 var scripts = map[string][]string{
 	"run":  {"dom.js", "case.js", "run.js", "report.js"},
 	"gate": {"dom.js", "case.js", "gate.js", "gatereport.js"},
+	"view": {"dom.js", "case.js", "run.js", "gate.js", "history.js", "compare.js", "label.js", "view.js"},
 }
 
 func join(names ...string) (text string) {

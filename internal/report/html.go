@@ -2,8 +2,15 @@ package report
 
 import (
 	"bufio"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/page"
 	"github.com/gauge/gauge/internal/syntax"
 )
@@ -21,11 +28,41 @@ type PageHead struct {
 	Usage   string   `json:"usage"`
 	Changes string   `json:"changes"`
 	Graders []string `json:"graders"`
+	// Gaps words each eval's gap from its first provider.
+	Gaps []string `json:"gaps"`
 }
 
 // NewPageHead returns the top of r's page.
 func NewPageHead(r *gauge.Report) PageHead {
-	return PageHead{NewHead(r), Usage(r.Summary.Spend), changes(r), graders(r)}
+	h := PageHead{NewHead(r), Usage(r.Summary.Spend), changes(r), graders(r), make([]string, len(r.Evals))}
+	for i, e := range r.Evals {
+		if e.Gap != nil {
+			h.Gaps[i] = gapWords(e.Gap)
+		}
+	}
+	return h
+}
+
+// summaryName keeps a run's totals, so that a list of runs need not fold each.
+const summaryName = "summary.json"
+
+// SaveSummary stores r's totals in its folder.
+func SaveSummary(r *gauge.Report) error {
+	return disk.ReplaceDerived(filepath.Join(r.Dir, summaryName), func(w io.Writer) error { return json.MarshalWrite(w, NewHead(r)) })
+}
+
+// Summary returns the totals of the stored run in dir, as JSON.
+func Summary(dir string) ([]byte, error) {
+	info, err := gauge.ReadRunInfo(dir)
+	saved, _ := os.ReadFile(filepath.Join(dir, summaryName)) // Without it, the run is folded.
+	if err == nil && gjson.ValidBytes(saved) && !info.Ended.IsZero() && gjson.GetBytes(saved, "run.ended").Time().Equal(info.Ended) {
+		return saved, nil
+	}
+	r, err := gauge.OpenReport(dir)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(NewHead(r))
 }
 
 // PageCase is a case as a page shows it.
@@ -39,7 +76,7 @@ type PageCase struct {
 
 // NewPageCase returns c with its long texts cut, and its diff.
 func NewPageCase(r *gauge.Report, c *gauge.Case) PageCase {
-	p := PageCase{Case: NewCase(r, c), Urgency: urgency(c), Worse: c.Worse}
+	p := PageCase{Case: NewCase(r, c), Urgency: Urgency(c), Worse: c.Worse}
 	for _, text := range []*string{&p.System, &p.Prompt, &p.Output, &p.Reasoning} {
 		*text = syntax.Clip(*text, maxPageText)
 	}
@@ -50,7 +87,7 @@ func NewPageCase(r *gauge.Report, c *gauge.Case) PageCase {
 		p.Diff = WordDiff(syntax.Clip(c.Baseline.Output, maxPageText), p.Output)
 	}
 	if p.Baseline != nil {
-		p.Baseline.Output = ""
+		p.Baseline.Output = syntax.Clip(p.Baseline.Output, maxLine)
 	}
 	return p
 }
@@ -63,7 +100,7 @@ func writeHTML(w *bufio.Writer, r *gauge.Report, _ Style) error {
 		quiet, loud := maxQuietBytes, maxLoudBytes
 		for c, err := range r.Cases() {
 			room, size := &loud, 0
-			if urgency(&c) == urgencies {
+			if Urgency(&c) == urgencies {
 				room = &quiet
 			}
 			if err == nil && *room > 0 {

@@ -149,8 +149,8 @@ func transcript(c *gauge.Case) (lines []string) {
 	return lines
 }
 
-// urgency orders the cases that a short report must choose among.
-func urgency(c *gauge.Case) int {
+// Urgency orders the cases that a short report must choose among.
+func Urgency(c *gauge.Case) int {
 	switch {
 	case c.Worse != "":
 		return 0
@@ -179,7 +179,7 @@ func notable(r *gauge.Report, few int, keep func(*gauge.Case) bool) (groups [urg
 		if err != nil {
 			return groups, err
 		}
-		if u := urgency(&c); u < urgencies && left[u] > 0 && keep(&c) {
+		if u := Urgency(&c); u < urgencies && left[u] > 0 && keep(&c) {
 			groups[u] = append(groups[u], c)
 			if left[u]--; left == [urgencies]int{} {
 				break
