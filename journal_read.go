@@ -108,8 +108,9 @@ func decodeBatch(file *os.File, spans []journal.Span, firstPlace int) (out decod
 	return out
 }
 
-// maxPlace keeps a damaged line from asking for an index of any size.
-const maxPlace = 1 << 28
+// maxPlace is the most jobs that a run can have. It keeps a damaged line from
+// asking for an index of any size.
+const maxPlace = 1 << 27
 
 // lastPass returns where each place's result is.
 func lastPass(file *os.File) ([]journal.Span, error) {
@@ -126,11 +127,13 @@ func lastPass(file *os.File) ([]journal.Span, error) {
 		head := line.Bytes[:min(len(line.Bytes), 64)]
 		found := gjson.GetBytes(head, "place")
 		place := int(found.Int())
-		if line.Torn || !found.Exists() || place < 0 || place > maxPlace {
+		if line.Torn || !found.Exists() {
 			continue
+		} else if place < 0 || place > maxPlace {
+			return nil, fmt.Errorf("%s is damaged at line %d; use --resume to redo what was lost", file.Name(), line.Number)
 		}
 		if same := gjson.GetBytes(head, "same").Array(); len(same) == 2 {
-			line.Span = journal.Span{Offset: same[0].Int(), Length: min(same[1].Int(), line.Offset)}
+			line.Span = journal.Span{Offset: same[0].Int(), Length: max(0, min(same[1].Int(), line.Offset))}
 		}
 		for len(spans) <= place {
 			spans = append(spans, journal.Span{})

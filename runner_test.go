@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -150,4 +151,33 @@ func TestBatchesSplitAtTheVendorsLimits(t *testing.T) {
 			t.Errorf("the batches are %v", vendor.batches)
 		}
 	}
+}
+
+func FuzzJournal(f *testing.F) {
+	const pass = `{"version":1}` + "\n"
+	for _, seed := range []string{pass + `{"place":1,"digest":"d","id":{"source":"s"},"status":"passed"}` + "\n" + pass + `{"place":2,"same":[14,62]}` + "\n", pass + `{"place":1,"dig`, `{"place":3,"same":[-1,-1]}` + "\n"} {
+		f.Add([]byte(seed))
+	}
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := os.WriteFile(gauge.JournalPath(dir), data, 0o666); err != nil {
+			t.Fatal(err)
+		}
+		count := func(results iter.Seq2[gauge.Result, error]) (n int, failed error) {
+			for _, err := range results {
+				n, failed = n+1, err
+			}
+			return n, failed
+		}
+		_, _ = count(gauge.ReadRun(dir))
+		// Whatever the damage, resuming gives a whole run, unless the format is newer.
+		runner := gauge.Runner{Dir: dir}
+		if _, err := count(runner.Run(t.Context(), jobs(2, func(context.Context, *gauge.Caller, int) (gauge.Outcome, error) { return gauge.Outcome{}, nil }))); err != nil {
+			if !strings.Contains(err.Error(), "upgrade gauge") {
+				t.Error(err)
+			}
+		} else if n, err := count(gauge.ReadRun(dir)); n != 2 || err != nil {
+			t.Errorf("%d results, %v", n, err)
+		}
+	})
 }

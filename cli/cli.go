@@ -57,6 +57,7 @@ func Main(ctx context.Context, opts Options) int {
 	a := &app{Options: opts}
 	if a.Args == nil {
 		a.Args = os.Args[1:]
+		tuneCollector()
 	}
 	a.Stdin = cmp.Or[io.Reader](a.Stdin, os.Stdin)
 	a.Stdout, a.Stderr = cmp.Or[io.Writer](a.Stdout, os.Stdout), cmp.Or[io.Writer](a.Stderr, os.Stderr)

@@ -139,8 +139,10 @@ func (e *evaluation) dev(ctx context.Context) (*Results, error) {
 		r.note("The text of %s has changed since sealing, such as %q. The holdout will be refused until it is restored.", words.Count(len(e.edited), "sampled item"), e.edited[0])
 	}
 	usable := slices.ContainsFunc(answers, func(a answer) bool { return a.problem == "" })
+	finished := usable && !slices.ContainsFunc(answers, func(a answer) bool { return a.unrun })
+	e.entries, e.labels, e.state = nil, nil, seal.State{} // There may be very many.
 	return r, p.withLedger(ctx, func(ledger *seal.Ledger) (err error) {
-		if usable && !slices.ContainsFunc(answers, func(a answer) bool { return a.unrun }) && !ledger.State().Frozen[e.Config] {
+		if finished && !ledger.State().Frozen[e.Config] {
 			err = ledger.Append(seal.Event{Frozen: &e.Frozen})
 		}
 		r.History = history(ledger.Events)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/journal"
@@ -118,6 +119,7 @@ func (f labelFile) add(labels map[string]*label, row *gauge.Value, wanted func(i
 	if err != nil || l.kind == "" || !wanted(l.id) {
 		return err
 	}
+	l.provenance = unique.Make(l.provenance).Value()
 	l.id, l.row, l.line = strings.Clone(l.id), row.Without(keyBy, keyAt).String(), row.Pos.Line
 	l.retracted = textAt(row, keyRetracted) == "true"
 	if at := textAt(row, keyAt); at != "" {

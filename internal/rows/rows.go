@@ -127,6 +127,6 @@ func (c Columns) record(v *syntax.Value) (*syntax.Value, error) {
 	if v.Kind != syntax.Map {
 		return nil, v.Pos.Errorf(`the row is not an object; write it as {"column": "value"}`)
 	}
-	v.Keys = c.spell(slices.Clone(v.Keys))
+	v.Keys = c.spell(v.Keys)
 	return v, nil
 }

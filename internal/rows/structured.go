@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding"
@@ -15,15 +16,19 @@ import (
 // readLines reads JSONL: an object a line.
 func readLines(src *source, want Columns, yield func(*syntax.Value, error) bool) {
 	in := bufio.NewReaderSize(src, 64<<10)
-	var dec jsontext.Decoder
 	for line := 1; ; line++ {
 		src.unclaimed = 0
-		text, readErr := in.ReadBytes('\n')
+		text, readErr := in.ReadSlice('\n')
+		if errors.Is(readErr, bufio.ErrBufferFull) {
+			start := bytes.Clone(text)
+			text, readErr = in.ReadBytes('\n')
+			text = append(start, text...)
+		}
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			yield(nil, src.readError(line, readErr))
 			return
 		}
-		if text = bytes.TrimSpace(text); len(text) > 0 && !yield(parseLine(&dec, text, src.at(line), want)) {
+		if text = bytes.TrimSpace(text); len(text) > 0 && !yield(parseLine(text, src.at(line), want)) {
 			return
 		}
 		if readErr != nil {
@@ -32,14 +37,10 @@ func readLines(src *source, want Columns, yield func(*syntax.Value, error) bool)
 	}
 }
 
-func parseLine(dec *jsontext.Decoder, text []byte, at syntax.Pos, want Columns) (*syntax.Value, error) {
-	dec.Reset(bytes.NewBuffer(text))
-	v, err := syntax.ReadJSON(dec, at)
-	if err == nil && dec.InputOffset() < int64(len(text)) {
-		err = errors.New("more text follows the object")
-	}
+func parseLine(text []byte, at syntax.Pos, want Columns) (*syntax.Value, error) {
+	v, err := syntax.ParseJSONAt(at, text)
 	if err != nil {
-		return nil, at.Errorf("invalid JSON: %v; write one whole object to a line", syntax.JSONCause(err))
+		return nil, at.Errorf("invalid JSON: %v; write one whole object to a line", err)
 	}
 	return want.record(v)
 }
@@ -72,14 +73,12 @@ func readArray(src *source, want Columns, yield func(*syntax.Value, error) bool)
 	}
 	for dec.PeekKind() != ']' {
 		src.unclaimed = 0
-		unread := dec.UnreadBuffer()
-		start := dec.InputOffset() + int64(len(unread)-len(bytes.TrimLeft(unread, ", \t\r\n")))
-		v, err := syntax.ReadJSON(dec, src.at(lines.at(start)))
+		text, err := dec.ReadValue()
 		if err != nil {
 			fail(err)
 			return
 		}
-		if !yield(want.record(v)) {
+		if !yield(parseLine(text, src.at(lines.at(dec.InputOffset()-int64(len(text)))), want)) {
 			return
 		}
 	}
@@ -113,7 +112,8 @@ func readYAML(src *source, want Columns, yield func(*syntax.Value, error) bool) 
 		yield(nil, err)
 	case list.Kind == syntax.List:
 		for _, item := range list.Items {
-			if !yield(want.record(item)) {
+			own := *item // An alias shares its keys.
+			if own.Keys = slices.Clone(own.Keys); !yield(want.record(&own)) {
 				return
 			}
 		}

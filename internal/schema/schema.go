@@ -92,8 +92,9 @@ func JSON(text string) (unwrapped, problem string) {
 			text = m[1]
 		}
 	}
-	if value := jsontext.Value(text); !value.IsValid() {
-		return text, fmt.Sprintf("the output is not JSON: %v", syntax.JSONCause(value.Format()))
+	if !jsontext.Value(text).IsValid() {
+		_, err := syntax.ParseJSON([]byte(text))
+		return text, fmt.Sprintf("the output is not JSON: %v", err)
 	}
 	return text, ""
 }

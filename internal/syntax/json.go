@@ -1,55 +1,56 @@
 package syntax
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
-// ReadJSON reads the decoder's next value. Every part of it is placed at p.
-func ReadJSON(dec *jsontext.Decoder, p Pos) (*Value, error) {
-	if dec.StackDepth() > maxDepth {
-		return nil, fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+// ParseJSON reads one JSON value, with nothing after it.
+func ParseJSON(text []byte) (*Value, error) { return ParseJSONAt(Pos{}, text) }
+
+// ParseJSONAt is ParseJSON for a value whose every part is placed at p.
+func ParseJSONAt(p Pos, text []byte) (*Value, error) {
+	if !jsontext.Value(text).IsValid() {
+		copied := jsontext.Value(text).Clone()
+		return nil, JSONCause(copied.Format(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)))
 	}
-	token, err := dec.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	v := &Value{Pos: p}
-	switch token.Kind() {
-	case '{':
-		v.Kind = Map
-	case '[':
-		v.Kind = List
-	case '0':
+	v := &Value{}
+	return v, v.fill(gjson.Parse(string(text)), p, 0)
+}
+
+// fill builds a value from valid JSON. Its texts share that JSON's memory.
+func (v *Value) fill(r gjson.Result, p Pos, depth int) (err error) {
+	const usual = 4 // Fields in a row.
+	switch v.Pos, v.Text = p, strings.TrimSpace(r.Raw); r.Type {
+	case gjson.String:
+		v.Text = r.Str
+	case gjson.Number:
 		v.Kind = Number
-	case 't', 'f':
+	case gjson.True, gjson.False:
 		v.Kind = Bool
-	case 'n':
+	case gjson.Null:
 		v.Kind = Null
-	}
-	if v.Scalar() {
-		v.Text = token.String()
-		return v, nil
-	}
-	for next := dec.PeekKind(); next != '}' && next != ']'; next = dec.PeekKind() {
-		if v.Kind == Map {
-			key, err := dec.ReadToken()
-			if err != nil {
-				return nil, err
+	case gjson.JSON:
+		if depth >= maxDepth {
+			return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+		}
+		if v.Kind, v.Text, v.Items = List, "", make([]*Value, 0, usual); r.IsObject() {
+			v.Kind, v.Keys = Map, make([]string, 0, usual)
+		}
+		r.ForEach(func(key, item gjson.Result) bool {
+			if v.Kind == Map {
+				v.Keys = append(v.Keys, key.Str)
 			}
-			v.Keys = append(v.Keys, key.String())
-		}
-		item, err := ReadJSON(dec, p)
-		if err != nil {
-			return nil, err
-		}
-		v.Items = append(v.Items, item)
+			v.Items = append(v.Items, &Value{})
+			err = v.Items[len(v.Items)-1].fill(item, p, depth+1)
+			return err == nil
+		})
 	}
-	_, err = dec.ReadToken()
-	return v, err
+	return err
 }
 
 // JSONCause strips a JSON error of the offsets and pointers around its cause.
@@ -61,14 +62,4 @@ func JSONCause(err error) error {
 		return syntactic.Err
 	}
 	return err
-}
-
-// ParseJSON reads one JSON value, with nothing after it.
-func ParseJSON(text []byte) (*Value, error) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(bytes.TrimSpace(text)))
-	v, err := ReadJSON(dec, Pos{})
-	if err == nil && len(dec.UnreadBuffer()) > 0 {
-		err = errors.New("more text follows the value")
-	}
-	return v, JSONCause(err)
 }

@@ -17,6 +17,7 @@ const matchLimit = 2 * time.Second
 type Regex struct {
 	re             *regexp2.Regexp
 	pattern, flags string
+	keywords       keywords
 }
 
 var delimited = regexp.MustCompile(`(?s)^/(.*)/([dgimsuvy]*)$`)
@@ -71,7 +72,7 @@ func compileRegex(pattern, flags string) (*Regex, error) {
 		return nil, fmt.Errorf("%w; write it as in JavaScript, such as /^(yes|no)$/i", err)
 	}
 	re.MatchTimeout = matchLimit
-	return &Regex{re, pattern, flags}, nil
+	return &Regex{re, pattern, flags, findKeywords(pattern, strings.Contains(flags, "i"))}, nil
 }
 
 // UnmarshalText compiles text, so that a Regex can be a field of a file.
@@ -92,6 +93,9 @@ var ErrRegexLimit = errors.New("ran past its time limit; simplify its nested rep
 // Match reports whether text holds a match. Giving up is an error, never a
 // non-match.
 func (r *Regex) Match(text string) (bool, error) {
+	if r.keywords.ruleOut(text) {
+		return false, nil
+	}
 	ok, err := r.re.MatchString(text)
 	if err != nil { // The library's message quotes the whole text.
 		return false, fmt.Errorf("the regex %s %w", r, ErrRegexLimit)

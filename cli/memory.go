@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// tuneCollector sizes the garbage that may build up between collections. Go's
+// default, as much again as is live, collects a small heap too often, and doubles
+// a large one. GOGC, if it is set, wins.
+func tuneCollector() {
+	const leastHeadroom, leastPercent, startingHeap = 12 << 20, 30, 4 << 20
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(max(leastPercent, int(100*leastHeadroom/max(live[0].Value.Uint64(), startingHeap))))
+	// This object is collected by the next cycle, which so brings us back here.
+	runtime.AddCleanup(new([32]byte), func(struct{}) { tuneCollector() }, struct{}{})
+}
