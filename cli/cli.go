@@ -117,6 +117,7 @@ run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
 			root.AddCommand(cmd)
 		}
 	}
+	root.AddCommand(a.importCommand())
 	return root
 }
 
