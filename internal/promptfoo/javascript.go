@@ -56,6 +56,7 @@ func (g *grading) javascript(a assertion) ([]check, error) {
 
 var (
 	scriptFile    = regexp.MustCompile(`^(.*\.[cm]?js)(?::(\w+))?$`)
+	asyncExport   = regexp.MustCompile(`(?m)^((?:module\.)?exports(?:\.\w+)?\s*=\s*)async\b\s*`)
 	defaultExport = regexp.MustCompile(`(?m)^export default\b`)
 )
 
@@ -74,6 +75,9 @@ func (g *grading) script(a assertion) (source, callee string, err error) {
 	}
 	source, err = g.readText(g.locate(m[1]))
 	source = defaultExport.ReplaceAllString(strings.TrimSpace(source), "module.exports =")
+	if !strings.Contains(source, "await") { // An exported function that never waits gives the same result at once.
+		source = asyncExport.ReplaceAllString(source, "$1")
+	}
 	return source, strings.TrimSuffix("module.exports."+m[2], "."), err
 }
 
