@@ -3,6 +3,7 @@ package promptfoo
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -82,7 +83,7 @@ func (im *importer) evalCase(s suite, p prompt, to *target, t test, vars *syntax
 	}
 	c.checks = slices.Concat(t.blocks, varBlocks, g.checks(t.assert))
 
-	f := filling{importer: im, vars: vars, at: p.pos, quiet: t.unread}
+	f := filling{importer: im, vars: vars, at: p.pos, quiet: t.unread, checks: slices.Concat(c.shared, c.checks)}
 	prefix, suffix := textOf(s.option(t, "prefix")), textOf(s.option(t, "suffix"))
 	system, user := f.fill(p.system), f.fill(prefix+p.user+suffix)
 	f.needed(to.vars)
@@ -109,9 +110,10 @@ var (
 // all the cases share it.
 type filling struct {
 	*importer
-	vars   *syntax.Value
-	at     syntax.Pos
-	blocks []check
+	vars *syntax.Value
+	at   syntax.Pos
+	// checks are the case's, and blocks the placeholders to add to them.
+	checks, blocks []check
 	// quiet is for a case that stands in for others, whose vars are unknown.
 	quiet bool
 }
@@ -156,6 +158,18 @@ func (f *filling) needed(paths []string) {
 		}
 		if v == nil || v.Kind == syntax.Null {
 			f.vars = syntax.Merge(f.vars, syntax.Strings(path, ""))
+			if slices.ContainsFunc(f.checks, func(c check) bool { return c.mayRead(path) }) {
+				f.lose(fmt.Errorf(`a test has no %s, which is now "" for the prompt, and its JavaScript could match that; give the var a value`, path))
+			}
 		}
 	}
+}
+
+// mayRead reports whether c is code that names a var.
+func (c check) mayRead(name string) bool {
+	if c.placeholder || !strings.HasSuffix(c.name, "javascript") {
+		return false
+	}
+	names := regexp.QuoteMeta(name)
+	return regexp.MustCompile(`vars\W{1,3}` + names + `\b|\b` + names + `\b[^{}]*\}\s*=\s*[\w.]*vars`).MatchString(c.arg.Text)
 }

@@ -154,6 +154,7 @@ var losses = []struct{ suite, problem string }{
 	{simple + "defaultTest: {options: {transform: x}}", "transform"},
 	{simple + "scenarios: [{tests: []}]", "scenarios generates"},
 	{simple + "extensions: [file://hooks.js]", "extensions"},
+	{echo + "prompts: ['In {{city}}']\ntests: [{assert: [{type: javascript, value: output.includes(context.vars.city)}]}]", "has no city"},
 	{echo + "prompts: [absent.txt]", ":2: cannot read absent.txt"},
 	{echo + `prompts: ['C:\{{dir}}']`, "put a space"},
 	{echo + `prompts: ['{{ a | upper }}']`, `"{{ a | upper }}" is Nunjucks`},
