@@ -73,6 +73,13 @@ func (r *Registry) RegisterScorer(name string, f ScorerFactory) {
 	r.scorers[name] = f
 }
 
+// Scorers returns the names of the assertions.
+func (r *Registry) Scorers() []string {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.Sorted(maps.Keys(r.scorers))
+}
+
 func (r *Registry) provider(name string) (llm.Factory, error) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/config"
 	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/editor"
 	"github.com/gauge/gauge/internal/synthetic"
 )
 
@@ -46,9 +49,23 @@ func (a *app) initCommand() *cobra.Command {
 			}
 		}
 		a.printf("\nNext: %s\n", next)
-		return nil
+		return a.writeSchemas()
 	}
 	return cmd
+}
+
+// writeSchemas gives editors the schemas of this very binary. They are gauge's
+// own files, so they are replaced.
+func (a *app) writeSchemas() error {
+	var store gauge.Store
+	err := store.Prepare()
+	for name, text := range editor.Schemas(a.Registry) {
+		err = errors.Join(err, disk.ReplaceDerived(store.Path("schemas/"+name), func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		}))
+	}
+	return err
 }
 
 func template(name string) string {

@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"reflect"
 	"slices"
@@ -207,6 +208,18 @@ type layout struct {
 	keys   []string
 	fields []reflect.StructField
 	pos    []int
+}
+
+// Fields streams the keys that Decode takes for a struct type, with their fields.
+func Fields(t reflect.Type) iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		l := layoutOf(t)
+		for i, key := range l.keys {
+			if !yield(key, l.fields[i]) {
+				return
+			}
+		}
+	}
 }
 
 var layouts sync.Map // reflect.Type to *layout

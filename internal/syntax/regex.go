@@ -53,6 +53,9 @@ func splitRegex(source string) (pattern, flags string) {
 
 func compileRegex(pattern, flags string) (*Regex, error) {
 	options, source := regexp2.ECMAScript, pattern
+	if strings.Contains(flags, "i") {
+		source = negateWideSets(pattern, strings.Contains(flags, "s"))
+	}
 	for _, flag := range flags {
 		switch flag {
 		case 'i':
@@ -64,7 +67,7 @@ func compileRegex(pattern, flags string) (*Regex, error) {
 		case 'u', 'v':
 			options |= regexp2.Unicode
 		case 'y':
-			source = `(?<![\s\S])(?:` + pattern + ")"
+			source = `(?<![^])(?:` + source + ")"
 		}
 	}
 	re, err := regexp2.Compile(source, options)
@@ -73,6 +76,27 @@ func compileRegex(pattern, flags string) (*Regex, error) {
 	}
 	re.MatchTimeout = matchLimit
 	return &Regex{re, pattern, flags, findKeywords(pattern, strings.Contains(flags, "i"))}, nil
+}
+
+var wideSet = regexp.MustCompile(`(?s)\[(?:\\.|[^\]\\])*\]|\\.|\.`)
+
+// negateWideSets writes sets such as . and \S by what they leave out. To ignore
+// case, the library would otherwise visit every letter in them, which takes 30 ms.
+func negateWideSets(pattern string, dotAll bool) string {
+	return wideSet.ReplaceAllStringFunc(pattern, func(token string) string {
+		switch token {
+		case ".":
+			if !dotAll {
+				return `[^\n\r\u2028\u2029]`
+			}
+			return "[^]"
+		case `[\s\S]`:
+			return "[^]"
+		case `\D`, `\S`, `\W`:
+			return "[^" + strings.ToLower(token) + "]"
+		}
+		return token
+	})
 }
 
 // UnmarshalText compiles text, so that a Regex can be a field of a file.
