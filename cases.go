@@ -1,9 +1,11 @@
 package gauge
 
 import (
+	"cmp"
 	"hash/maphash"
 	"iter"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,6 +46,9 @@ func (e *eval) cases() iter.Seq2[evalCase, error] {
 		switch cases := e.spec.Cases; {
 		case cases.File != "":
 			for row, err := range rows.Read(e.spec.DataFile(), e.columns) {
+				if checks := cmp.Or(row.Get("assert"), row.Get("__expected")); checks != nil && (!checks.Scalar() || !e.usesColumn("assert") && !e.usesColumn("__expected")) {
+					err = row.Pos.Errorf(`a data file's columns are only vars, so the assertions in it would never run; put them in the eval, as in equals: "{{expected}}"`)
+				}
 				if err != nil && !yield(evalCase{}, cases.Pos.Wrap(err)) || err == nil && !emit(evalCase{vars: row, pos: row.Pos}, cell(row, e.nameColumn)) {
 					return
 				}
@@ -59,6 +64,8 @@ func (e *eval) cases() iter.Seq2[evalCase, error] {
 		}
 	}
 }
+
+func (e *eval) usesColumn(name string) bool { return slices.Contains(e.columns.Required, name) }
 
 func cell(row *Value, column string) string {
 	if v := row.Get(column); v != nil && v.Kind != syntax.Null {

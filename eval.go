@@ -2,6 +2,7 @@ package gauge
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -80,7 +81,11 @@ type compiler struct {
 	syntax.Problems
 	registry *Registry
 	refs     []syntax.Ref
+	// mentioned are the vars that code may read.
+	mentioned []string
 }
+
+var varInCode = regexp.MustCompile(`\bvars(?:\.|\[['"])(\w+)`)
 
 // compile parses a Spec's templates and assertions.
 func compile(spec *Spec, providers Providers, registry *Registry) (*eval, error) {
@@ -114,6 +119,7 @@ func compile(spec *Spec, providers Providers, registry *Registry) (*eval, error)
 	}
 	if spec.Cases.File != "" {
 		e.findColumns(append(c.refs, e.providerRefs...))
+		e.columns.Optional = append(e.columns.Optional, c.mentioned...)
 	}
 	return e, c.Err()
 }
@@ -135,6 +141,9 @@ func (c *compiler) checks(assertions Assertions) (list []*checkMaker) {
 		m, err := newCheckMaker(c.registry, a)
 		if c.Add(err); err == nil {
 			list, c.refs = append(list, m), append(c.refs, m.tree.Refs()...)
+			for _, read := range varInCode.FindAllStringSubmatch(a.Arg.Text, -1) {
+				c.mentioned = append(c.mentioned, read[1])
+			}
 		}
 	}
 	return list

@@ -78,7 +78,7 @@ func (f *failedSet) read(dir string, open map[string]bool) error {
 		}
 	}
 	for _, e := range info.Evals {
-		if open[e.File] && !e.Partial {
+		if open[e.File] && !e.Partial && info.Shard == nil {
 			f.killed[e.File] = info.Ended.IsZero()
 			delete(open, e.File)
 		}

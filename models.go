@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/gauge/gauge/internal/call"
+	"github.com/gauge/gauge/internal/proc"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 )
@@ -42,6 +43,7 @@ func (s *Suite) openModels(e *eval, providers Providers, needs argNotes, running
 		v.model = open(p, running, func(m *Model) error {
 			return errors.Join(s.opts.Check(m, spec.Params), e.checkGradable(m, needs, s.opts.Batch))
 		})
+		v.settings = s.models[p.key()].scripts
 		for _, m := range append(e.graders(), v.model) {
 			if m != nil {
 				params, _ := json.Marshal(m.Params) // Decoded numbers are finite.
@@ -101,6 +103,7 @@ func (s *Suite) open(p *ProviderSpec, needed bool) (*Model, error) {
 	if !known {
 		o.model, o.err = s.opts.Registry.Open(p, s.opts.Prices)
 		o.digest, _ = p.Digest() // Open has reported any fault in its inputs.
+		o.scripts = hashScripts(cmp.Or(p.Options.Get("command"), &Value{}).Text)
 		s.models[p.key()] = o
 	}
 	var faults []error
@@ -113,6 +116,13 @@ func (s *Suite) open(p *ProviderSpec, needed bool) (*Model, error) {
 		}
 	}
 	return o.model, errors.Join(faults...)
+}
+
+// hashScripts lets a resumed run see an edit to the files that a command names.
+func hashScripts(command string) string {
+	files := proc.Scripts(command)
+	hash, _ := hashFiles(files, "") // One that cannot be read fails when it is run.
+	return hash
 }
 
 func lacks(err error, name string) bool {

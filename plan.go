@@ -86,9 +86,10 @@ type Suite struct {
 }
 
 type opened struct {
-	model  *Model
-	digest string
-	err    error
+	model *Model
+	// digest is a hash of it as written, and scripts of the files that its command names.
+	digest, scripts string
+	err             error
 }
 
 // Plan checks specs, and reports together all that is wrong with them: it reads

@@ -166,8 +166,16 @@ func (p *ProviderSpec) inputFiles() ([]string, error) {
 
 func (p *ProviderSpec) hashInputs() (string, error) {
 	files, err := p.inputFiles()
-	if err != nil || len(files) == 0 {
+	if err != nil {
 		return "", err
+	}
+	return hashFiles(files, p.Dir)
+}
+
+// hashFiles hashes the files' contents, and their names from dir. It is empty for none.
+func hashFiles(files []string, dir string) (string, error) {
+	if len(files) == 0 {
+		return "", nil
 	}
 	var parts []string
 	for _, file := range files {
@@ -179,7 +187,7 @@ func (p *ProviderSpec) hashInputs() (string, error) {
 		if _, err = io.Copy(h, f); errors.Join(err, f.Close()) != nil {
 			return "", syntax.OpenError(file, err)
 		}
-		if name, err := filepath.Rel(cmp.Or(p.Dir, "."), file); err == nil {
+		if name, err := filepath.Rel(cmp.Or(dir, "."), file); err == nil {
 			file = name
 		}
 		parts = append(parts, filepath.ToSlash(file), string(h.Sum(nil)))

@@ -130,7 +130,7 @@ func (r *Report) loadReruns() error {
 	r.reruns = map[ID]*Result{}
 	dir := filepath.Join(r.Dir, rerunsName)
 	if _, err := os.Stat(dir); err != nil || !r.Info.Reran {
-		return nil //nolint:nilerr // The suspects then stay undecided, which is never a pass.
+		return nil // The suspects then stay undecided, which is never a pass.
 	}
 	for result, err := range ReadRun(dir) {
 		if err != nil {

@@ -89,6 +89,8 @@ type argNotes struct {
 	// label follows the assertion's name, in place of its value.
 	label                     *string
 	judge, embedding, latency bool
+	// scripts is a hash of the files that its command names.
+	scripts string
 	// tools are those that it names.
 	tools []string
 }
@@ -168,6 +170,7 @@ func (m *checkMaker) make(vars *Value) (*check, error) {
 	if c.score, err = m.factory(Arg{m.Name, value, m.Arg, vars, &c.notes}); err != nil {
 		return nil, m.Arg.Pos.Wrap(err)
 	}
+	c.identity += c.notes.scripts
 	shown := value.String()
 	if c.notes.label != nil {
 		shown = *c.notes.label

@@ -69,6 +69,7 @@ func exactNumbers(v *Value) *Value {
 
 func newScript(a Arg) (Scorer, error) {
 	command, err := a.code()
+	a.notes.scripts = hashScripts(command)
 	return func(ctx context.Context, t Trial) (Score, error) {
 		input, err := json.Marshal(struct {
 			Prompt    string         `json:"prompt"`

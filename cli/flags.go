@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/config"
+	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/report"
 	"github.com/gauge/gauge/internal/syntax"
 )
@@ -159,15 +159,12 @@ func (f *reporterFlags) outputs(cfg config.Config) ([]report.Output, error) {
 	return outputs, problems.Err()
 }
 
-// checkOverwrite refuses a report that would replace one of the given files.
+// checkOverwrite refuses a report that would replace one of the inputs, or a file of gauge's own.
 func checkOverwrite(outputs []report.Output, inputs []string) error {
+	inputs = slices.Concat(inputs, config.Files, []string{config.EnvFile, gauge.Store{}.Path("baseline.json")})
 	for _, o := range outputs {
-		target, err := os.Stat(o.File)
-		if err != nil {
-			continue
-		}
 		for _, input := range inputs {
-			if info, err := os.Stat(input); err == nil && os.SameFile(target, info) {
+			if o.File != "" && disk.SameFile(o.File, input) {
 				return flagError("reporter", "the report would overwrite %s; give it another name", input)
 			}
 		}

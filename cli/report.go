@@ -26,7 +26,7 @@ last (the default), last~N for an earlier one, an id, or a run's folder.`,
 			if err := errors.Join(configErr, outputErr, err); err != nil {
 				return err
 			}
-			inputs := append([]string{gauge.Store{}.Path("baseline.json")}, config.Files...)
+			var inputs []string
 			for _, e := range r.Evals {
 				inputs = append(inputs, e.File, e.Data)
 			}

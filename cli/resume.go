@@ -73,7 +73,7 @@ func (a *app) inherit(f *runFlags, paths []string) (resume string, _ []string, _
 			err, carried = errors.Join(err, f.set.Set(name, value)), append(carried, "--"+name+"="+value)
 		}
 	}
-	if carried != nil {
+	if len(carried) > 0 {
 		a.notify("as in that run: %s", strings.Join(carried, " "))
 	}
 	return resume, paths, err

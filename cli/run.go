@@ -116,9 +116,9 @@ func (a *app) run(ctx context.Context, f *runFlags, paths []string) error {
 // plan plans specs, and adds its faults to those found earlier. Like gauge.Plan,
 // it returns a Suite with an error if only keys are missing.
 func (s setup) plan(specs []*gauge.Spec, earlier error) (*gauge.Suite, error) {
-	inputs := append([]string{s.opts.Store.Path("baseline.json")}, config.Files...)
+	var inputs []string
 	for _, spec := range specs {
-		inputs = append(inputs, spec.File, spec.DataFile())
+		inputs = append(append(inputs, spec.File), inputsOf(spec, s.opts)...)
 	}
 	var problems syntax.Problems
 	problems.Add(errors.Join(earlier, checkOverwrite(s.outputs, inputs)))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/config"
+	"github.com/gauge/gauge/internal/proc"
 	"github.com/gauge/gauge/internal/report"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/internal/watch"
@@ -136,7 +138,7 @@ func inputsOf(spec *gauge.Spec, opts gauge.Options) (inputs []string) {
 	for _, s := range []gauge.Settings{opts.Override, own, opts.Defaults} {
 		for _, p := range append([]*gauge.ProviderSpec{s.Judge, s.Embedding}, s.Provider...) {
 			if p != nil {
-				inputs = append(inputs, p.Inputs...)
+				inputs = slices.Concat(inputs, p.Inputs, proc.Scripts(cmp.Or(p.Options.Get("command"), &gauge.Value{}).Text))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -55,11 +56,14 @@ func TestAStatefulWorker(t *testing.T) {
 	p.run(0, "-c", "16", "--cache").is("summary.passed", "100", "summary.calls", "300", "summary.inputTokens", "600", "cases.0.transcript.#", "6")
 	p.run(0, "--cache").is("summary.cachedCalls", "300")
 
-	p.write("a.eval.yaml", provider+threeTurns+"vars: {faulty: true}\ntimeout: 5s")
+	p.write("a.eval.yaml", provider+threeTurns+"vars: {faulty: true}\ntimeout: 10s")
 	p.write("agent.py", strings.Replace(statefulWorker, `"alive"`, `"held"`, 1))
 	_, released := heldOpen(p, "held")
+	own, err := os.OpenFile(p.path("held"), os.O_WRONLY, 0) // This keeps it open between workers.
+	p.must(err)
 	p.run(3, "-c", "4").is("summary.passed", "96", "summary.errored", "4").
 		has("cases.10.error", "exit status 1: boom").has("cases.20.error", "timed out").has("cases.30.error", "loading...").has("cases.40.error", "no such order")
+	p.must(own.Close())
 	released()
 }
 

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/gauge/gauge/internal/fake"
@@ -26,6 +28,9 @@ func TestDataAsPeopleSaveIt(t *testing.T) {
 		"bom.CSV":        "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"utf16.csv":      utf16,
 		"semicolons.csv": "id;text\n007;crash, again\n8;\"two\nlinés\"",
+		"spaced.csv":     "id, text\n007, \"crash, again\"\n8, \"two\nlinés\"\n",
+		"mac.csv":        strings.ReplaceAll(clean, "\n", "\r"),
+		"book.xlsx":      workbook(t),
 		"tabs.tsv":       "id\ttext\n007\tcrash, again\n8\t\"two\nlinés\"\n",
 		"title.csv":      "Tickets \"new\", by text\n,\n\n ID , Text ,\n007,\"crash, again\",\n,,\n\n8,\"two\nlinés\",\n",
 		"lines.jsonl":    "\ufeff{\"ID\":\"007\",\"Text \":\"crash, again\"}\r\n\r\n{\"id\":8,\"text\":\"two\\nlinés\"}",
@@ -39,24 +44,51 @@ func TestDataAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+// workbook has a cover sheet, then a title and a blank row above its header.
+func workbook(t *testing.T) string {
+	book := excelize.NewFile()
+	_, err := book.NewSheet("Data")
+	for cell, value := range map[string]string{"A1": "Tickets", "A3": "ID", "B3": "Text ", "A4": "007", "B4": "crash, again", "B6": "two\nlinés"} {
+		err = errors.Join(err, book.SetCellStr("Data", cell, value))
+	}
+	err = errors.Join(err, book.SetCellInt("Data", "A6", 8), book.SetCellStr("Sheet1", "A1", "Read me"))
+	data, writeErr := book.WriteToBuffer()
+	if err != nil || writeErr != nil {
+		t.Fatal(err, writeErr)
+	}
+	return data.String()
+}
+
+func TestCodeSeesAColumnInAnyLetterCase(t *testing.T) {
+	t.Parallel()
+	p := withData(t, "a.csv", "text,Banned\nsecret,secret\n")
+	p.edit("evals/a.eval.yaml", "contains: '{{text}}'", "javascript: '!output.includes(vars.banned)'")
+	p.run(1)
+	p.edit("evals/a.eval.yaml", "banned", "typo")
+	p.run(3).has("cases.0.error", `there is no var "typo"`)
+}
+
 func TestBadData(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string][2]string{
-		"few.csv":     {"id,text\n1,\"a\nb\"\n2\n", "few.csv:4: the row has 1 cells, and the header has 2"},
-		"many.csv":    {"Title\nid,text\n1,a,b\n", "many.csv:3: the row has 3 cells"},
-		"quote.csv":   {"id,text\n1,a\n2,\"b\n3,c\n", "quote.csv:3: "},
-		"header.csv":  {"id,txet\n1,a\n", `header.csv:1: there is no column "text"; did you mean "txet"?`},
-		"twice.csv":   {"text,text\n1,a\n", `two columns are named "text"`},
-		"ids.csv":     {"id,text\n1,a\n1,b\n", `ids.csv:3: another case, on line 2, is already named "1"`},
-		"empty.csv":   {"id,text\n", "evals/empty.csv has no rows"},
-		"cell.csv":    {"id,text\n1,a\n2,\n3,\n", "tests nothing; give it some text (in the case at evals/cell.csv:3, and 1 more)"},
-		"latin1.csv":  {"id,text\n1,a\n2,caf\xe9\n", "latin1.csv:3: the text is not UTF-8"},
-		"torn.jsonl":  {"{\"text\":\"a\"}\n{\"text\":\"b", "torn.jsonl:2: invalid JSON"},
-		"key.jsonl":   {"{\"text\":\"a\"}\n{\"txt\":\"b\"}", `unknown variable "text"; did you mean "txt"? (in the case at evals/key.jsonl:2)`},
-		"long.jsonl":  {"{\"text\":\"a\"}\n" + strings.Repeat("x", 18<<20), "long.jsonl:2: the row is over the limit of 16 MiB"},
-		"comma.json":  {"[\n{\"text\":\"a\"},\n{\"text\" \"b\"}\n]", "comma.json:3: invalid JSON"},
-		"scalar.json": {"[\n{\"text\":\"a\"},\n\n7]", "scalar.json:4: the row is not an object"},
-		"notes.doc":   {"text", "cannot tell the format"},
+		"few.csv":       {"id,text\n1,\"a\nb\"\n2\n", "few.csv:4: the row has 1 cells, and the header has 2"},
+		"many.csv":      {"Title\nid,text\n1,a,b\n", "many.csv:3: the row has 3 cells"},
+		"quote.csv":     {"id,text\n1,a\n2,\"b\n3,c\n", "quote.csv:3: "},
+		"header.csv":    {"id,txet\n1,a\n", `header.csv:1: there is no column "text"; did you mean "txet"?`},
+		"twice.csv":     {"text,text\n1,a\n", `two columns are named "text"`},
+		"ids.csv":       {"id,text\n1,a\n1,b\n", `ids.csv:3: another case, on line 2, is already named "1"`},
+		"empty.csv":     {"id,text\n", "evals/empty.csv has no rows"},
+		"cell.csv":      {"id,text\n1,a\n2,\n3,\n", "tests nothing; give it some text (in the case at evals/cell.csv:3, and 1 more)"},
+		"latin1.csv":    {"id,text\n1,a\n2,caf\xe9\n", "latin1.csv:3: the text is not UTF-8"},
+		"torn.jsonl":    {"{\"text\":\"a\"}\n{\"text\":\"b", "torn.jsonl:2: invalid JSON"},
+		"key.jsonl":     {"{\"text\":\"a\"}\n{\"txt\":\"b\"}", `unknown variable "text"; did you mean "txt"? (in the case at evals/key.jsonl:2)`},
+		"long.jsonl":    {"{\"text\":\"a\"}\n" + strings.Repeat("x", 18<<20), "long.jsonl:2: the row is over the limit of 16 MiB"},
+		"comma.json":    {"[\n{\"text\":\"a\"},\n{\"text\" \"b\"}\n]", "comma.json:3: invalid JSON"},
+		"scalar.json":   {"[\n{\"text\":\"a\"},\n\n7]", "scalar.json:4: the row is not an object"},
+		"lookalike.csv": {"q,label\nbad,bug\nhow,text\nthanks,praise\n", `there is no column "text"`},
+		"checks.jsonl":  {`{"text":"a","assert":[{"contains":"z"}]}`, "would never run"},
+		"nul.csv":       {"t\x00e\x00x\x00t\x00", "UTF-16 with no byte order mark"},
+		"notes.doc":     {"text", "cannot tell the format"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

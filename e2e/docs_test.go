@@ -32,7 +32,7 @@ func TestDocs(t *testing.T) {
 			p := newProject(t, router)
 			text, err := syntax.ReadText(page)
 			p.must(err)
-			for _, link := range linked.FindAllStringSubmatch(fenced.ReplaceAllString(text, ""), -1) {
+			for _, link := range linked.FindAllStringSubmatch(regexp.MustCompile("`[^`]*`").ReplaceAllString(fenced.ReplaceAllString(text, ""), ""), -1) {
 				_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
 				p.must(err)
 			}

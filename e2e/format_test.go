@@ -235,6 +235,7 @@ func TestBadEvalsAreRefusedBeforeAnyCall(t *testing.T) {
 		head + "assert:\n  - regex: \"\\d\"":                              `:4: invalid YAML: found unknown escape character; use single quotes`,
 		head + "assert: [{json-schema: {requried: [a]}}]":                 `did you mean "required"?`,
 		head + "assert: [{json-schema: {$ref: 'other.json'}}]":            `may only point inside the schema`,
+		head + "assert: [{not-regex: /a/I}]":                              `unknown regex flag 'I'`,
 		head + "cases: []":                                                `:3: there are no cases here`,
 		head + "cases: none.csv":                                          `:3: cannot read none.csv`,
 		head + "cases:\n  - name: a\n  - name: a":                         `:5: another case, on line 4, is already named "a"`,

@@ -273,6 +273,18 @@ func TestAnExtractorThatErrorsFails(t *testing.T) {
 	equal(t, "calls to roll those errors again", p.calls(), calls)
 }
 
+func TestALookWithNoAnswerAtAllStaysOpen(t *testing.T) {
+	t.Parallel()
+	p := gated(t, nil)
+	p.edit("a.task.yaml", "openai/gpt-4o", `{type: exec, version: 1, command: '$TOOL -e "s/crash.*/{\"kind\":\"bug\",\"confidence\":\"low\"}/" -e "s/thanks.*/note/"'}`)
+	p.env = append(p.env, "TOOL=sed")
+	p.eval(0, "dev")
+	p.env = append(p.env, "TOOL=not-installed")
+	p.eval(3, "holdout")
+	p.env = append(p.env, "TOOL=sed")
+	p.eval(0, "holdout").is("verdict.look", "1")
+}
+
 func TestWhatCannotBeMeasuredFails(t *testing.T) {
 	t.Parallel()
 	p := gated(t, func(fake.Request) *fake.Reply {
@@ -293,6 +305,7 @@ func TestBadGateInputs(t *testing.T) {
 		{"corpus.jsonl", `"t2"`, `"t0"`, `corpus.jsonl:3: the id "t0" is already on line 1`},
 		{"a.task.yaml", "gatedKinds: [bug]", "gatedKinds: [bugs]", `a.task.yaml:3: "bugs" is not one of the kinds`},
 		{"a.task.yaml", "paths:", "gate: {minRecall: 0.5}\npaths:", `a.task.yaml:5: unknown key "minRecall"`},
+		{"a.task.yaml", "paths:", "compareFields: {provenanse: {type: structured}}\npaths:", `a.task.yaml:5: no label has the field "provenanse"`},
 		{"a.task.yaml", "{{text}}", "{{txet}}", `a.task.yaml:7: unknown variable "txet"`},
 		{"a.task.yaml", "openai/gpt-4o", "{type: exec, command: cat}", "add `inputs"},
 	} {

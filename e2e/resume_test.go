@@ -94,6 +94,22 @@ func TestAKilledRunIsNotGreen(t *testing.T) {
 	equal(t, "calls", p.calls(), 3001)
 }
 
+func TestResumeSeesAnEditedScript(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, fake.Echo)
+	p.numbered(2, "provider: {type: exec, command: sh p.sh}\nassert: [{equals: ok}]")
+	p.write("p.sh", "grep -q 0 && echo ok")
+	p.run(3)
+	p.write("p.sh", "grep -q 1 && echo ok || echo no")
+	p.run(1, "--resume")
+	for _, file := range []string{"p.sh", ".env", ".gauge/baseline.json"} {
+		contains(t, p.gauge(2, "run", "-r", "json="+file).all(), "would overwrite")
+	}
+	p.run(0, "--shard", "1/2")
+	p.run(0, "--shard", "2/2")
+	p.run(1, "--failed")
+}
+
 func TestAFullDiskLosesNoBaseline(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, fake.Echo)

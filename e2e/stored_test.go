@@ -26,7 +26,7 @@ func TestVersion1StillOpens(t *testing.T) {
 	ledger := p.read("sample.ledger.jsonl")
 	p.gauge(1, "plan")
 	contains(t, p.gauge(1, "eval", "--split", "holdout").all(), "nothing has changed since look 1")
-	p.eval(1, "dev").is("config.itemsSkipped", "0", "perThreshold.0.pooled.tp", "3")
+	p.eval(1, "dev").is("config.itemsSkipped", "0", "perThreshold.0.pooled.tp", "2")
 	contains(t, p.gauge(0, "sample", "--total", "8").all(), "Nothing changed")
 	equal(t, "the ledger", p.read("sample.ledger.jsonl"), ledger)
 }

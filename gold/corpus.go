@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"hash/maphash"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -202,10 +200,4 @@ func ofSplit(items []seal.Item, split Split) (out []seal.Item) {
 		}
 	}
 	return out
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

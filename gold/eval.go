@@ -105,7 +105,7 @@ func (p *Project) newEvaluation(ctx context.Context, opts EvalOptions) (*evaluat
 	wanted := seal.NewSet(items)
 	entries, edited, corpusErr := p.fetch(e.state.Items, items, x.window)
 	e.edited = edited
-	if e.labels, err = p.labelFile().load(wanted.HasID); err != nil || corpusErr != nil {
+	if e.labels, err = p.loadLabels(wanted.HasID); err != nil || corpusErr != nil {
 		var problems syntax.Problems
 		problems.Add(errors.Join(corpusErr, err))
 		return nil, problems.Err()

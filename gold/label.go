@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/journal"
 	"github.com/gauge/gauge/internal/seal"
 	"github.com/gauge/gauge/internal/syntax"
@@ -101,7 +102,7 @@ func (p *Project) Label(ctx context.Context, opts LabelOptions) (*Labeller, erro
 		return nil, errors.New("this task cannot be labelled; give it a Labeling with PromptGold, or bring your own labels")
 	case opts.Assist != nil && p.labeling.accept == nil:
 		return nil, errors.New("this task cannot take proposals; give its Labeling a GoldFromPrediction")
-	case sameFile(p.Paths.Labels, p.Paths.Corpus) || !isJSONL(p.Paths.Labels):
+	case disk.SameFile(p.Paths.Labels, p.Paths.Corpus) || !isJSONL(p.Paths.Labels):
 		return nil, fmt.Errorf("labels are written only as JSONL, and never to the corpus; point paths.labels at a .jsonl file of its own, and not at %s", p.Paths.Labels)
 	}
 	state, err := p.sealed(ctx)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unique"
@@ -63,6 +64,31 @@ func (p *Project) labelFile() labelFile {
 		}
 		return l, err
 	}}
+}
+
+// loadLabels also refuses a compared field that no label has. That is a slip in
+// its name, and absent would match absent every time.
+func (p *Project) loadLabels(wanted func(id string) bool) (map[string]*label, error) {
+	file := p.labelFile()
+	read, found, lacking := file.read, map[string]bool{}, map[string][]string{}
+	file.read = func(row *gauge.Value) (label, error) {
+		l, err := read(row)
+		for _, field := range p.fields {
+			if !found[field.Key] && row.Lookup(field.Key) != nil {
+				found[field.Key] = true
+			} else if slices.Contains(field.Value.Kinds, l.kind) {
+				lacking[field.Key] = row.Keys
+			}
+		}
+		return l, err
+	}
+	labels, err := file.load(wanted)
+	for _, field := range p.fields {
+		if keys := lacking[field.Key]; keys != nil && !found[field.Key] {
+			err = errors.Join(err, field.Value.Pos.Errorf("no label has the field %q, so nothing would be compared; %s", field.Key, syntax.Suggest(field.Key, keys)))
+		}
+	}
+	return labels, err
 }
 
 func (p *Project) sameLabel(a, b *label) bool {

@@ -45,6 +45,13 @@ func (e *evaluation) holdout(ctx context.Context) (*Results, error) {
 		return nil, err
 	}
 	r.Verdict.Look, r.Verdict.Looks, r.Verdict.Reason = &l.Number, l.looks, l.Reason
+	dev, repeats := seal.NewSet(ofSplit(e.state.Items, Dev)), 0
+	for _, it := range e.entries {
+		repeats += seal.Index(it.row != "" && dev.Has(it.Item))
+	}
+	if repeats > 0 {
+		r.note("The text of %s is on dev too, as this sample came from another tool. `gauge sample --new-round` seals a holdout with none.", words.Count(repeats, "holdout item"))
+	}
 	if l.looks > 1 {
 		r.note("This holdout has been opened %d times. Each look after the first lets its results shape the extractor, so the bounds no longer hold as stated. `gauge sample --new-round` seals a fresh one.", l.looks)
 	}
@@ -213,6 +220,15 @@ func (e *evaluation) finish(ctx context.Context, l *look) (_ *Results, err error
 			return nil, err
 		}
 		l.settled = countSettled(l.answers)
+		if !slices.ContainsFunc(l.answers, func(a answer) bool { return a.problem == "" }) && l.verdict == nil {
+			// It answered on dev, so the fault is in how it was run. No dice were rolled.
+			for i := range l.answers {
+				l.answers[i].open = e.entries[i].row != ""
+			}
+			if err := os.Truncate(gauge.JournalPath(l.dir), 0); err != nil {
+				return nil, &gauge.RunError{Err: err}
+			}
+		}
 	} else if l.verdict != nil {
 		e.project.notify("nothing has changed since look %d, so this is its verdict again; no call was made", l.Number)
 	}

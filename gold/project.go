@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/gate"
 	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/seal"
@@ -37,6 +38,8 @@ type Project struct {
 	// structured is how many structured fields the task compares, or -1 if only
 	// running its code would tell.
 	structured int
+	// fields are the compared fields of a task file.
+	fields syntax.Ordered[comparedField]
 	// reading is the task file's own say in how predictions are read, and scoring
 	// in how they are compared. They join the hashes of a look.
 	reading, scoring string
@@ -149,7 +152,7 @@ func (p *Project) check(at func(key string) gauge.Pos) error {
 	if p.Paths.Corpus == "" {
 		problems.Add(at("paths").Errorf("there is no corpus; give its path"))
 	}
-	if sameFile(p.Paths.Sample, p.Paths.Corpus) || sameFile(p.Paths.Sample, p.Paths.Labels) {
+	if disk.SameFile(p.Paths.Sample, p.Paths.Corpus) || disk.SameFile(p.Paths.Sample, p.Paths.Labels) {
 		problems.Add(at("paths").Errorf("the sample would overwrite %s; give it a file of its own", p.Paths.Sample))
 	}
 	return problems.Err()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/call"
+	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/schema"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
@@ -42,7 +43,7 @@ func (f *TaskFile) template(v *gauge.Value) (*syntax.Template, error) {
 	}
 	for _, ref := range t.Refs() {
 		f.used = append(f.used, ref.Name)
-		if sameFile(f.Paths.Corpus, f.Paths.Labels) && (ref.Name == f.Gold.Kind || slices.Contains(f.fieldNames(), ref.Name)) {
+		if disk.SameFile(f.Paths.Corpus, f.Paths.Labels) && (ref.Name == f.Gold.Kind || slices.Contains(f.fieldNames(), ref.Name)) {
 			return nil, ref.Pos.Errorf("%q is the gold label, which neither an extractor nor a labeller may see; remove it", ref.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/syntax"
 )
@@ -206,7 +207,7 @@ func (f *TaskFile) fieldNames() []string {
 // finish tells the project what a task file knows and Go code cannot.
 func (f *TaskFile) finish(p *Project, at func(string) gauge.Pos) error {
 	var problems syntax.Problems
-	p.DefaultModel, p.Prices, p.structured = f.DefaultModel, f.CostPer1MTokens, 0
+	p.DefaultModel, p.Prices, p.structured, p.fields = f.DefaultModel, f.CostPer1MTokens, 0, f.CompareFields
 	p.reading, p.scoring = fmt.Sprint(f.Prediction, f.Item.Text, f.Context), "fields"
 	for _, field := range f.CompareFields {
 		p.scoring += fmt.Sprint(" ", field.Key, field.Value.Type, field.Value.Kinds)
@@ -247,7 +248,7 @@ func (f *TaskFile) finish(p *Project, at func(string) gauge.Pos) error {
 		}
 		return it, err
 	}
-	if sameFile(f.Paths.Corpus, f.Paths.Labels) {
+	if disk.SameFile(f.Paths.Corpus, f.Paths.Labels) {
 		hidden := append(f.fieldNames(), f.Gold.Kind, f.Gold.Provenance)
 		p.corpusColumns.Optional = append(p.corpusColumns.Optional, hidden...)
 		p.visible = func(row record) record { return without(row, hidden) }

@@ -73,3 +73,10 @@ func WriteError(path string, err error) error {
 	}
 	return fmt.Errorf("cannot write %s: %w; check the folder's permissions and free space", path, err)
 }
+
+// SameFile reports whether two paths name one file, which need not exist yet.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}

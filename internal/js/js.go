@@ -14,6 +14,11 @@ import (
 
 const timeLimit = 2 * time.Second
 
+// strictVars makes reading an unknown var an error: as undefined, a misspelt one
+// could pass any check.
+const strictVars = `new Proxy(JSON.parse(v), {get(all, name) { if (typeof name === 'symbol' || name in all || name === 'toJSON') return all[name]; ` +
+	`throw new ReferenceError('there is no var "' + name + '"; to test for one, write "name" in vars'); }})`
+
 // Program is compiled code. It is safe for concurrent use.
 type Program struct{ compiled *goja.Program }
 
@@ -21,7 +26,7 @@ type Program struct{ compiled *goja.Program }
 func Compile(code string) (*Program, error) {
 	// The values come as arguments, and never as source. The result goes back as JSON.
 	compile := func(body string) (*goja.Program, error) {
-		source := "(function (o, v, t) { const r = (function (output, vars, toolCalls) {" + body + "\n})(o, JSON.parse(v), JSON.parse(t)); return JSON.stringify(r); })"
+		source := "(function (o, v, t) { const r = (function (output, vars, toolCalls) {" + body + "\n})(o, " + strictVars + ", JSON.parse(t)); return JSON.stringify(r); })"
 		parsed, err := goja.Parse("javascript", source, parser.WithDisableSourceMaps)
 		if err != nil {
 			return nil, err

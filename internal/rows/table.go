@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"github.com/gauge/gauge/internal/syntax"
 )
 
@@ -24,8 +27,16 @@ func readTable(separators ...rune) format {
 			yield(nil, src.readError(1, err))
 			return
 		}
-		h, found := findHeader(head, separators, want)
-		if !found {
+		if bytes.IndexByte(head, 0) >= 0 {
+			yield(nil, src.at(1).Errorf("the file has NUL bytes, as UTF-16 with no byte order mark does; save it as UTF-8"))
+			return
+		}
+		if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 { // Excel's "CSV (Macintosh)".
+			in = bufio.NewReaderSize(transform.NewReader(in, runes.Map(crToLF)), headerWindow)
+			head, _ = in.Peek(headerWindow) // Any error comes again with the rows.
+		}
+		h := findHeader(head, separators, want)
+		if h.cells == nil {
 			return
 		}
 		t, err := newTable(h.cells, src.at(h.line), want)
@@ -40,9 +51,18 @@ func readTable(separators ...rune) format {
 	}
 }
 
+func crToLF(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
+}
+
 func readBody(in io.Reader, src *source, h header, t table, yield func(*syntax.Value, error) bool) {
 	r := newCSVReader(in, h.separator)
-	r.ReuseRecord = true
+	// A header such as "id, text" shows that the space belongs to the separator.
+	spaced := len(h.cells) > 1 && !slices.ContainsFunc(h.cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") })
+	r.ReuseRecord, r.TrimLeadingSpace = true, spaced && h.separator != '\t'
 	line := h.line
 	for isHeader := true; ; isHeader = false {
 		src.unclaimed = 0
@@ -74,63 +94,22 @@ func newCSVReader(in io.Reader, separator rune) *csv.Reader {
 	return r
 }
 
-func blank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-}
-
-// header is a row that might name the columns.
-type header struct {
-	cells     []string
-	line      int
-	separator rune
-	// has counts the required columns in it.
-	has int
-}
-
-// findHeader returns the first row with all the required columns. Failing that
-// it returns the closest, so that the error can name the column that it lacks.
-func findHeader(head []byte, separators []rune, want Columns) (best header, found bool) {
+// findHeader tries each separator on the start of a file.
+func findHeader(head []byte, separators []rune, want Columns) (best header) {
 	for _, separator := range separators {
-		r := newCSVReader(bytes.NewReader(head), separator)
-		for {
+		r, search := newCSVReader(bytes.NewReader(head), separator), headerSearch{want: want}
+		for done := false; !done; {
 			cells, err := r.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err != nil || blank(cells) {
-				continue
-			}
-			line, _ := r.FieldPos(0)
-			h := want.header(cells, line)
-			if h.separator = separator; !found || h.beats(best) {
-				best, found = h, true
-			}
-			if h.has == len(want.Required) || h.line >= best.line && best.has == len(want.Required) {
-				break
+			if done = errors.Is(err, io.EOF); err == nil {
+				line, _ := r.FieldPos(0)
+				done = search.offer(cells, line)
 			}
 		}
+		if search.best.separator = separator; search.best.beats(best) {
+			best = search.best
+		}
 	}
-	return best, found
-}
-
-func (c Columns) header(cells []string, line int) header {
-	return header{cells: cells, line: line, has: len(c.Required) - len(c.missingFrom(cells))}
-}
-
-func (h header) beats(other header) bool {
-	switch {
-	case h.has != other.has:
-		return h.has > other.has
-	case h.line != other.line:
-		return h.line < other.line
-	}
-	return len(h.cells) > len(other.cells)
-}
-
-func (c Columns) missingFrom(cells []string) []string {
-	return slices.DeleteFunc(slices.Clone(c.Required), func(name string) bool {
-		return slices.ContainsFunc(cells, func(cell string) bool { return sameName(cell, name) })
-	})
+	return best
 }
 
 // table turns rows of cells into records.

@@ -43,10 +43,14 @@ func readWorkbook(src *source, want Columns, yield func(*syntax.Value, error) bo
 			fail(err)
 			return
 		}
+		search := headerSearch{want: want}
 		for i, row := range all[:min(len(all), headerRows)] {
-			if h := want.header(row, i+1); !blank(row) && (best.cells == nil || h.has > best.has) {
-				best, sheet, cells = h, name, all
+			if search.offer(row, i+1) {
+				break
 			}
+		}
+		if h := search.best; h.cells != nil && (best.cells == nil || h.has > best.has) {
+			best, sheet, cells = h, name, all
 		}
 	}
 	if best.cells == nil {

@@ -20,7 +20,7 @@ type Regex struct {
 	keywords       keywords
 }
 
-var delimited = regexp.MustCompile(`(?s)^/(.*)/([dgimsuvy]*)$`)
+var delimited = regexp.MustCompile(`(?s)^\s*/(.*)/([dgimsuvy]*|[gimsxGIMSX]{1,2})\s*$`)
 
 // ParseRegex compiles a bare pattern, or /pattern/flags.
 func ParseRegex(source string) (*Regex, error) {
@@ -68,6 +68,9 @@ func compileRegex(pattern, flags string) (*Regex, error) {
 			options |= regexp2.Unicode
 		case 'y':
 			source = `(?<![^])(?:` + source + ")"
+		case 'd', 'g':
+		default:
+			return nil, fmt.Errorf("unknown regex flag %q; use i, m, s, u or y", flag)
 		}
 	}
 	re, err := regexp2.Compile(source, options)

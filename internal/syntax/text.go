@@ -51,7 +51,7 @@ func Text(file string, src []byte) (string, error) {
 	if err != nil {
 		return "", ReadError(Pos{file, 1 + bytes.Count(text, []byte("\n"))}, err)
 	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
 // Clip shortens s to at most n characters, and marks the cut.

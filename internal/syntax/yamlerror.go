@@ -21,6 +21,10 @@ func (c *converter) syntaxError(err error) error {
 		remedy = "use single quotes, in which a backslash is just a backslash"
 	case strings.HasPrefix(strings.TrimLeft(c.line(line), " "), "\t"):
 		remedy = "indent with spaces, not tabs"
+	case strings.Contains(c.text, ":\u00a0"):
+		line, remedy = 1+strings.Count(c.text[:strings.Index(c.text, ":\u00a0")], "\n"), "a no-break space follows the colon, so type a plain one"
+	case strings.HasPrefix(c.line(line), "```"):
+		remedy = "remove the Markdown fence around it"
 	case strings.Contains(load.Message, "end of stream") && load.ContextMark.Line > 0:
 		line, remedy = load.ContextMark.Line, "close the quote that opens here"
 	default:

@@ -171,6 +171,8 @@ func (w *worker) exchange(ctx context.Context, r llm.Request) (gjson.Result, err
 			return reply, fmt.Errorf("the worker ended before it answered: %w", cmp.Or(w.stop(), errors.New("exit status 0; keep reading lines until stdin ends")))
 		case !gjson.ValidBytes(line) || !reply.Get("output").Exists() && !agent.CallsIn(reply).Exists() && !reply.Get("error").Exists():
 			err = fmt.Errorf(`the worker printed a line that is not {"output": …}; send anything else to stderr: %s`, line)
+		case cmp.Or(reply.Get("conversationId").Str, r.ConversationID) != r.ConversationID:
+			err = errors.New("the worker answered another conversation; print exactly one line for each that is read")
 		default:
 			return reply, nil
 		}
