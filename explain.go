@@ -71,7 +71,7 @@ func (r *Report) explainNoise() {
 	}
 	switch test, suspects := r.SuiteTest, r.Baseline.Changes[Suspect]; {
 	case test.Worse():
-		r.note("Regression: the suite is %.1f points below its baseline over %s, which is beyond noise (p=%.2g).", -test.Points, words.Count(test.Cases, "case"), test.P)
+		r.note("Regression: the suite is %.1f points below its baseline over %s, which is beyond noise (%s).", -test.Points, words.Count(test.Cases, "case"), words.P(test.P))
 	case suspects > 0:
 		r.note("There is no telling broken from flaky for %s that did worse than the baseline: %s.", words.Count(suspects, "case"),
 			cmp.Or(r.Info.RerunProblem, "the reruns did not finish; try gauge run --resume"))

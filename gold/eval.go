@@ -110,6 +110,9 @@ func (p *Project) newEvaluation(ctx context.Context, opts EvalOptions) (*evaluat
 		problems.Add(errors.Join(corpusErr, err))
 		return nil, problems.Err()
 	}
+	if opts.Split == Dev { // Only a look needs the other items, of which there may be very many.
+		e.state.Items, e.state.Seal.Items = nil, nil
+	}
 	e.work, err = x.prepare(entries)
 	return e, err
 }
@@ -225,6 +228,9 @@ func (e *evaluation) listItems(r *Results, sc *scorer) (open int) {
 		} else if it.row != "" {
 			r.Config.ItemsErrored++
 			firstProblem = cmp.Or(firstProblem, it.ID+": "+it.problem)
+		}
+		if it.Split == Dev { // Its text takes its place in memory.
+			it.row = ""
 		}
 		open, unweighted = open+seal.Index(it.open), unweighted+seal.Index(it.stratum < 0)
 	}

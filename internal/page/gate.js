@@ -4,7 +4,7 @@ function gateVerdict(v) {
 }
 
 function criteria(t) {
-  return table(['', 'Criterion', 'Figure, with its 95% interval', '#Needs', 'From 0 to 100%; the bar is the limit'], t.gate.criteria.map(c => [
+  return table(['', 'Criterion', 'Figure, with its 95% interval', '#Needs', '0–100%, and the limit'], t.gate.criteria.map(c => [
     mark(c.pass ? 'passed' : 'failed'), c.title,
     !c.rate ? h('b', number(c.count)) : c.name === 'minWilsonLower' ? h('b', percent(c.rate.lower)) : rateText(c.rate),
     (c.name.startsWith('max') ? '≤ ' : '≥ ') + (c.rate ? +(100 * c.limit).toFixed(2) + '%' : c.limit),

@@ -23,9 +23,9 @@ function runTable(runs) {
     compare.disabled = chosen.size !== 2;
   }});
   const some = (head, key) => { const all = [...new Set(head.evals.map(e => e[key]))]; return all.length > 2 ? `${all[0]} and ${all.length - 1} more` : all.join(', '); };
-  return [table(['', 'Run', 'Verdict', 'Evals', 'Providers', 'Pass rate', '', '#Regressions', '#Latency', '#Cost'], runs.map(head => [
+  return [h('.history', table(['', 'Run', 'Verdict', 'Evals', 'Providers', 'Pass rate', '', '#Regressions', '#Latency', '#Cost'], runs.map(head => [
     choose(head), link('run', {id: head.run.id}, when(head.run.started)), verdict(head.verdict), some(head, 'file'), some(head, 'provider'),
-    rateText(head.summary.passRate), interval(head.summary.passRate), head.summary.regressions, number(head.summary.meanLatencyMs) + ' ms', cost(head.summary)])),
+    rateText(head.summary.passRate), interval(head.summary.passRate), head.summary.regressions, number(head.summary.meanLatencyMs) + ' ms', cost(head.summary)]))),
   runs.length > 1 && h('p', compare)];
 }
 

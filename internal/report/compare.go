@@ -20,7 +20,7 @@ func gapWords(g *gauge.Gap) string {
 		return "no difference over " + words.Count(g.Cases, "case")
 	}
 	direction, noise := map[bool]string{true: "lower", false: "higher"}[g.Points < 0], map[bool]string{true: "is beyond noise", false: "could be noise"}[g.BeyondNoise]
-	return fmt.Sprintf("%.1f points %s, which %s (p=%.2g, %s)", math.Abs(g.Points), direction, noise, g.P, words.Count(g.Cases, "case"))
+	return fmt.Sprintf("%.1f points %s, which %s (%s, %s)", math.Abs(g.Points), direction, noise, words.P(g.P), words.Count(g.Cases, "case"))
 }
 
 // ComparisonHead is a comparison without its cases.

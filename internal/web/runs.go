@@ -68,7 +68,7 @@ func (s *Server) open(name string) (*folded, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folded{first: picker{limit: pageSize}}
+	f := &folded{first: picker{limit: pageSize, rank: report.Urgency}}
 	for _, path := range []string{gauge.JournalPath(dir), dir} {
 		if info, err := os.Stat(path); err == nil {
 			f.stamp += fmt.Sprint(info.Size(), info.ModTime())
@@ -100,6 +100,7 @@ func (s *Server) runHead(r *http.Request) (head report.PageHead, _ error) {
 // picker keeps the first cases of each urgency, and counts them all.
 type picker struct {
 	limit  int
+	rank   func(*gauge.Case) int
 	groups [5][]gauge.Case
 	// problems counts those of the total that failed or errored.
 	total, problems int
@@ -111,7 +112,7 @@ func (p *picker) add(c *gauge.Case) {
 	if p.total++; isProblem(c) {
 		p.problems++
 	}
-	if group := &p.groups[report.Urgency(c)]; len(*group) < p.limit {
+	if group := &p.groups[p.rank(c)]; len(*group) < p.limit {
 		*group = append(*group, *c)
 	}
 }
@@ -143,10 +144,10 @@ func matcher(r *gauge.Report, q url.Values) func(*gauge.Case) bool {
 }
 
 // query reads the cases through, and returns the page that the request asks for.
-func query(r *http.Request, run *gauge.Report, cases iter.Seq2[gauge.Case, error]) (casePage, error) {
+func query(r *http.Request, run *gauge.Report, cases iter.Seq2[gauge.Case, error], rank func(*gauge.Case) int) (casePage, error) {
 	offset, _ := strconv.Atoi(r.FormValue("offset")) // Anything else is the first page.
 	offset = max(0, offset)
-	picked, matches := picker{limit: offset + pageSize}, matcher(run, r.Form)
+	picked, matches := picker{limit: offset + pageSize, rank: rank}, matcher(run, r.Form)
 	for c, err := range cases {
 		if err = cmp.Or(err, r.Context().Err()); err != nil {
 			return casePage{}, err
@@ -171,7 +172,7 @@ func (s *Server) runCases(r *http.Request) (casePage, error) {
 	case plain && kind == "problems" && !f.Info.Update:
 		return newCasePage(f.Report, slices.DeleteFunc(cases, func(c gauge.Case) bool { return !isProblem(&c) }), 0, f.first.problems), nil
 	}
-	return query(r, f.Report, f.Cases())
+	return query(r, f.Report, f.Cases(), report.Urgency)
 }
 
 type comparisonPage struct {
@@ -191,8 +192,19 @@ func (s *Server) compare(r *http.Request) (page comparisonPage, _ error) {
 	}
 	defer c.Close()
 	page.Head = report.NewComparisonHead(c)
-	page.casePage, err = query(r, second.Report, c.Cases())
+	page.casePage, err = query(r, second.Report, c.Cases(), byChange)
 	return page, err
+}
+
+// byChange puts what broke first, then what was fixed, then the rest.
+func byChange(c *gauge.Case) int {
+	switch {
+	case c.Worse != "":
+		return 0
+	case c.Change == gauge.Fixed:
+		return 1
+	}
+	return 2
 }
 
 type gateRow struct {

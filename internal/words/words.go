@@ -42,6 +42,14 @@ func USD(cost float64) string {
 	return fmt.Sprintf("$%.2f", cost)
 }
 
+// P reads like "p=0.031", or "p<0.001".
+func P(p float64) string {
+	if p < 0.001 {
+		return "p<0.001"
+	}
+	return fmt.Sprintf("p=%.2g", p)
+}
+
 // Printable spells out the characters that a terminal would act on, or that
 // reorder the text around them. It keeps line breaks and tabs.
 func Printable(text string) string {
