@@ -46,23 +46,33 @@ func TestKilledTwentyTimes(t *testing.T) {
 	t.Parallel()
 	const cases, inFlight = 600, 4
 	answer := func(r fake.Request) fake.Reply { return fake.Reply{Text: r.Prompt, Delay: 2 * time.Millisecond} }
-	p, whole := newProject(t, answer), newProject(t, answer)
+	// Calls beyond the allowance hang, so that a slow kill cannot let the run finish.
+	var allowance atomic.Int32
+	p, whole := newProject(t, func(r fake.Request) fake.Reply {
+		if allowance.Add(-1) < 0 {
+			return fake.Reply{Fate: fake.Hang}
+		}
+		return answer(r)
+	}), newProject(t, answer)
 	for _, each := range []*project{p, whole} {
 		each.numbered(cases, "provider: openai/gpt-4o\nassert: [{not-contains: '7'}]")
 	}
 	random := rand.New(rand.NewPCG(2, 2))
 	for range 20 {
+		allowance.Store(28)
 		target, run := p.calls()+random.IntN(20), p.start("run", "--resume", "-c", fmt.Sprint(inFlight))
 		eventually(t, "calls", func() bool { return p.calls() >= target })
 		time.Sleep(time.Duration(random.IntN(3000)) * time.Microsecond)
 		p.must(run.Process.Kill())
 		_ = run.Wait()
 	}
+	allowance.Store(2 * cases)
 	const stable = "[summary.[total,passed,failed,calls,inputTokens,costUSD],cases.#.[name,status,score,output,assertions]]"
 	equal(t, "the report", p.run(1, "--resume").Get(stable).Raw, whole.run(1).Get(stable).Raw)
 	// A case is also in flight from its reply until its line is written.
-	if repeated := p.calls() - cases; repeated > 20*2*inFlight {
-		t.Errorf("%d calls were repeated", repeated)
+	repeated := p.calls() - cases
+	if t.Logf("%d calls were repeated", repeated); repeated > 20*2*inFlight {
+		t.Error("that is more than were in flight")
 	}
 }
 

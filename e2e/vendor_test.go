@@ -229,7 +229,7 @@ func TestAServerThatNeverAnswers(t *testing.T) {
 	p.must(run.Process.Kill())
 	run.wait(-1)
 	p.numbered(500, "provider: openai/m")
-	p.run(3, "--timeout", "100ms").has("cases.0.error", "timed out").is("cases.499.status", "skipped")
+	p.run(3, "--timeout", "100ms").has("causes", "timed out").is("cases.499.status", "skipped")
 }
 
 func TestAServerThatIsNotThere(t *testing.T) {
@@ -246,6 +246,16 @@ func TestConcurrencyCountsTheJudgeToo(t *testing.T) {
 	p.run(0, "-c", "3").is("summary.calls", "80")
 	if peak := p.server.Peak(); peak > 3 {
 		t.Errorf("%d calls in flight", peak)
+	}
+}
+
+func TestOneAtATimeIsInOrder(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, fake.Echo)
+	p.numbered(100, "provider: openai/m")
+	p.run(0, "-c", "1")
+	for i, r := range p.server.Requests() {
+		equal(t, "the next case", number(r), i)
 	}
 }
 

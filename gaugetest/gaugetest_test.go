@@ -11,7 +11,6 @@ func ExampleRun() {
 	// In a _test.go file, name this TestEvals. `go test -run TestEvals/evals/router`
 	// then pays for one file alone.
 	_ = func(t *testing.T) { gaugetest.Run(t, "evals") }
-	// Output:
 }
 
 func TestTheExampleAsSubtests(t *testing.T) {

@@ -1,3 +1,5 @@
+//go:build !race
+
 package gold
 
 import (
@@ -16,6 +18,7 @@ import (
 )
 
 // These simulations use the real sampler and the real scorer, without the files.
+// Each runs on one goroutine, so the race detector would only slow them.
 
 // truth is an item's gold kind, and its predicted one. Either may be missing.
 type truth struct{ gold, predicted string }
@@ -57,7 +60,7 @@ func TestSimulatedGate(t *testing.T) {
 				}
 			}
 			var mean, holds, passes float64
-			for seed := range int64(trials / raceDivisor) {
+			for seed := range int64(trials) {
 				draw := seal.NewDraw(seal.Design{Total: 2000, BoostedShare: 0.4, HoldoutShare: 0.3, Seed: seed}, 1, false)
 				for _, it := range corpus {
 					draw.Offer(it)
@@ -68,7 +71,7 @@ func TestSimulatedGate(t *testing.T) {
 					return truths[i]
 				})
 				strata := gate.Sum(sc.observe(0, false))
-				rate, share := strata.Precision().Rate(), float64(raceDivisor)/trials
+				rate, share := strata.Precision().Rate(), 1.0/trials
 				mean, holds, passes = mean+share*rate.Value, holds+share*float64(seal.Index(rate.Lower <= precision)), passes+share*float64(seal.Index(sc.limits.Passes(strata)))
 			}
 			t.Logf("mean estimate %.3f; the bound holds %.1f%%; it passes %.1f%%", mean, 100*holds, 100*passes)
@@ -116,7 +119,7 @@ func TestHidingNeverHelps(t *testing.T) {
 
 func TestAHoldoutByPredictionCoversTheCorpus(t *testing.T) {
 	t.Parallel()
-	const dir, seeds = "../../shared/data/clinc150/", 1000 / raceDivisor
+	const dir, seeds = "../../shared/data/clinc150/", 1000
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		t.Skip("CLINC150 is not beside the checkout")
 	}

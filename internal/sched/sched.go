@@ -42,6 +42,9 @@ func New(limit int) *Scheduler {
 // Only one goroutine may call it.
 func (s *Scheduler) Admit(ctx context.Context) error {
 	ready := 4 + 2*runtime.GOMAXPROCS(0)
+	if s.limit == 1 { // Whoever asks for one at a time expects them in order.
+		ready = 1
+	}
 	for ctx.Err() == nil {
 		s.mu.Lock()
 		ok := s.admitted-s.inFlight-s.asleep < ready && s.asleep < maxAsleep

@@ -1,5 +1,0 @@
-//go:build !race
-
-package gold
-
-const raceDivisor = 1

@@ -1,6 +1,0 @@
-//go:build race
-
-package gold
-
-// raceDivisor shortens the simulations, which run on one goroutine.
-const raceDivisor = 10
