@@ -11,8 +11,8 @@ function runHeader(head) {
 
 function evalTable(head) {
   const evals = head.evals.toSorted((a, b) => (a.verdict === 'pass') - (b.verdict === 'pass'));
-  const grid = table(['', 'Eval', 'Provider', 'Pass rate, with its 95% interval', '', '#Latency', '#Cost'], evals.map(e => [
-    mark(e.verdict), e.file, e.provider, [rateText(e.passRate), e.gap && h('.muted', head.gaps[head.evals.indexOf(e)])], interval(e.passRate, e.minPassRate), number(e.meanLatencyMs) + ' ms', cost(e)]));
+  const grid = h('.evals', table(['', 'Eval', 'Provider', 'Pass rate, with its 95% interval', '', '#Latency', '#Cost'], evals.map(e => [
+    mark(e.verdict), e.file, e.provider, [rateText(e.passRate), e.gap && h('.muted', head.gaps[head.evals.indexOf(e)])], interval(e.passRate, e.minPassRate), number(e.meanLatencyMs) + ' ms', cost(e)])));
   return evals.length <= 3 ? grid : h('details.fold', h('summary', count(evals.length, 'eval')), grid);
 }
 
