@@ -3,16 +3,10 @@ package gauge
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/gauge/gauge/internal/baseline"
 	"github.com/gauge/gauge/internal/disk"
@@ -73,92 +67,12 @@ func (r *Report) snapshotBaseline(ctx context.Context, store Store) (err error) 
 	defer os.Remove(path + ".new")
 	if r.baseline, err = store.copyBaseline(ctx, r.Info.Against, path+".new"); err != nil {
 		return err
-	} else if r.baseline == nil {
+	}
+	if r.findLostEntries(store); r.baseline == nil {
 		return os.RemoveAll(path)
-	}
-	planned := map[string]bool{}
-	for _, e := range r.Info.Evals {
-		planned[e.File] = true
-	}
-	for _, file := range slices.Sorted(maps.Keys(r.baseline.Entries)) {
-		if _, err := os.Stat(file); !planned[file] && errors.Is(err, fs.ErrNotExist) {
-			r.Info.Gone = append(r.Info.Gone, file)
-		}
 	}
 	r.baseline.Moved(path)
 	return os.Rename(path+".new", path)
-}
-
-// updateBaseline merges the run into the store's baseline. A case that was left
-// out or has an error keeps its entry; one that no longer exists loses it.
-func (r *Report) updateBaseline(ctx context.Context, store Store) error {
-	path := store.Path(baselineName)
-	lock := flock.New(store.Path("baseline.lock"))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
-		return disk.WriteError(path, err)
-	}
-	defer lock.Close()
-	var current *baseline.Index
-	if _, err := os.Stat(path); err == nil {
-		if current, err = baseline.Load(path, path); err != nil {
-			return err
-		}
-	}
-	next, err := baseline.NewBuilder(path)
-	if err != nil {
-		return err
-	}
-	defer next.Close()
-	evals, err := r.mergeInto(next, current)
-	if err == nil {
-		_, err = next.Write(evals)
-	}
-	r.Info.Updated = err == nil
-	return err
-}
-
-func (r *Report) mergeInto(next *baseline.Builder, current *baseline.Index) (evals []baseline.Eval, err error) {
-	old, err := current.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer old.Close()
-	for c, err := range foldRepeats(r.Info, ReadRun(r.Dir)) {
-		entry := c.entry()
-		if err == nil && c.Error != "" {
-			entry, err = old.Find(entry.Key)
-		}
-		if err == nil && entry != nil {
-			err = next.Add(entry)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	replaced := map[string]bool{}
-	for _, e := range r.Info.Evals {
-		evals = append(evals, baseline.Eval{File: e.File, Variant: e.Variant, Provider: e.Provider, Judge: e.Judge, Embedding: e.Embedding})
-		replaced[e.File] = !r.Info.Filtered
-	}
-	for _, file := range r.Info.Gone {
-		replaced[file] = !r.Info.Filtered
-	}
-	if current == nil {
-		return evals, nil
-	}
-	evals = append(evals, slices.DeleteFunc(current.Evals, func(e baseline.Eval) bool { return replaced[e.File] })...)
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(current.Entries)), func(file string) bool { return !replaced[file] }) {
-		return evals, nil
-	}
-	for entry, err := range old.All() {
-		if err == nil && !replaced[entry.File] {
-			err = next.Add(entry)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return evals, nil
 }
 
 func (id ID) key() baseline.Key {
@@ -175,51 +89,4 @@ func (c *Case) entry() *BaselineEntry {
 		}
 	}
 	return e
-}
-
-// Change is how a case differs from its baseline entry.
-type Change string
-
-// The changes. The first three are regressions.
-const (
-	Broke         Change = "broke"
-	ScoreDropped  Change = "dropped"
-	OutputChanged Change = "changed"
-	Fixed         Change = "fixed"
-	// A Suspect had a run worse than any of a baseline of several. It is Flaky once
-	// its reruns have been good enough.
-	Suspect Change = "suspect"
-	Flaky   Change = "flaky"
-	// New is a case that the baseline lacks.
-	New Change = "new"
-)
-
-// maxDrop is how far a score may fall without being a regression.
-const maxDrop = 0.05
-
-// compare sets the case's Change from its baseline entry, and returns the words
-// for one that is for the worse.
-func (c *Case) compare() (worse string) {
-	was := c.Baseline
-	switch {
-	case was == nil:
-		c.Change = New
-	case c.Status == Errored || c.Status == Skipped:
-	case was.Pass && c.Status == Failed:
-		c.Change, worse = Broke, "was passing, now fails"
-		if c.Error == "" && was.Score-c.Score > maxDrop+slack && (was.Score < 1 || c.Score > 0) {
-			worse += "; " + c.drop()
-		}
-	case c.Error == "" && was.Score-c.Score > maxDrop+slack:
-		c.Change, worse = ScoreDropped, c.drop()
-	case !was.Pass && c.Status == Passed:
-		c.Change = Fixed
-	case len(c.Assertions) == 0 && !was.Varied && (c.varied || c.Output != was.Output):
-		c.Change, worse = OutputChanged, "output changed"
-	}
-	return worse
-}
-
-func (c *Case) drop() string {
-	return fmt.Sprintf("score dropped %.2f → %.2f", c.Baseline.Score, c.Score)
 }

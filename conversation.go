@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gauge/gauge/internal/agent"
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/llm"
 )
@@ -132,7 +133,7 @@ func (p planned) grade(ctx context.Context, caller *Caller, c *conversation) (fi
 	trial.ToolCalls, trial.Latency, trial.turn = c.ToolCalls, c.latency, 0
 	if e.schema != nil {
 		// Not every vendor enforces a schema. It is an assertion only when broken.
-		if score := grade(&check{label: "schema", score: schemaScorer(e.schema)}); !score.Pass {
+		if score := grade(&check{label: "schema", score: schemaScorer(e.schema), overruns: &e.schemaOverruns}); !score.Pass {
 			c.Assertions = append(c.Assertions, score)
 		}
 	}
@@ -155,24 +156,13 @@ func (o *Outcome) Graded(s Score) (prompt, output string) {
 			if turn++; s.Turn > 0 && turn > s.Turn {
 				break
 			}
-			before, reply = append(append(before, reply...), Lines(m)...), nil
+			before, reply = append(append(before, reply...), agent.Lines(m)...), nil
 		} else {
-			reply = append(reply, Lines(m)...)
+			reply = append(reply, agent.Lines(m)...)
 		}
 	}
 	if len(reply) == 1 {
 		reply[0] = strings.TrimPrefix(reply[0], "assistant: ")
 	}
 	return strings.Join(before, "\n"), strings.Join(reply, "\n")
-}
-
-// Lines words a message of a transcript: its text, and each call that it makes.
-func Lines(m llm.Message) (lines []string) {
-	if m.Content != "" || m.ToolCalls == nil {
-		lines = append(lines, string(m.Role)+": "+m.Content)
-	}
-	for _, made := range m.ToolCalls {
-		lines = append(lines, "assistant calls "+describeCall(made))
-	}
-	return lines
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/gauge/gauge/internal/schema"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
-	"github.com/gauge/gauge/provider/http"
 )
 
 // eval is a Spec, compiled.
@@ -25,11 +24,12 @@ type eval struct {
 	plainVars    *Value
 	renderedVars []scenarioVar
 	// shared is what every case has, and own what each inline case adds.
-	shared  script
-	own     []script
-	schema  *schema.Schema
-	tools   []llm.Tool
-	results map[string]*syntax.Tree
+	shared         script
+	own            []script
+	schema         *schema.Schema
+	schemaOverruns overruns
+	tools          []llm.Tool
+	results        map[string]*syntax.Tree
 	// providerRefs are the vars that its providers' own templates use.
 	providerRefs []syntax.Ref
 	// columns are what its templates use of a data file.
@@ -111,7 +111,7 @@ func compile(spec *Spec, providers Providers, registry *Registry) (*eval, error)
 	c.tools(e)
 	for _, p := range providers {
 		if p != nil && p.Type == "http" {
-			e.providerRefs = append(e.providerRefs, http.Refs(p.Options)...)
+			e.providerRefs = append(e.providerRefs, httpRefs(p.Options)...)
 		}
 	}
 	for _, name := range spec.Slices {

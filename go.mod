@@ -34,6 +34,7 @@ require (
 	golang.org/x/time v0.16.0
 	gonum.org/v1/gonum v0.17.0
 	google.golang.org/genai v1.79.1
+	mvdan.cc/sh/v3 v3.14.1
 )
 
 require (

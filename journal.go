@@ -7,7 +7,6 @@ import (
 	"hash/maphash"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/journal"
+	"github.com/gauge/gauge/internal/rundir"
 )
 
 // A run's journal has three kinds of line:
@@ -25,29 +25,11 @@ import (
 //
 // Results are written as they finish. The run is what the last pass says, in
 // order of place; earlier passes are there for a resumed run to reuse.
-const (
-	journalName    = "journal.jsonl"
-	journalVersion = 1
-)
+const journalVersion = 1
 
 type resultLine struct {
 	Place int `json:"place"`
 	Result
-}
-
-// JournalPath returns the path of the journal in a run's folder.
-func JournalPath(dir string) string { return filepath.Join(dir, journalName) }
-
-// StartJournal makes a run's folder and an empty journal, unless they exist.
-func StartJournal(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return disk.WriteError(dir, err)
-	}
-	f, err := os.OpenFile(JournalPath(dir), os.O_CREATE|os.O_WRONLY, 0o666)
-	if err == nil {
-		err = f.Close()
-	}
-	return disk.WriteError(JournalPath(dir), err)
 }
 
 // runJournal is a journal that a run is writing.
@@ -62,7 +44,7 @@ type runJournal struct {
 }
 
 func openJournal(dir string) (*runJournal, error) {
-	path := JournalPath(dir)
+	path := rundir.Journal(dir)
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, disk.WriteError(path, err)

@@ -1,16 +1,19 @@
 package gauge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/gauge/gauge/internal/journal"
+	"github.com/gauge/gauge/internal/rundir"
 )
 
 // ReadRun streams the results stored in a run's folder, in the order that the
@@ -27,9 +30,9 @@ func ReadRun(dir string) iter.Seq2[Result, error] {
 
 func readPlaced(dir string) iter.Seq2[resultLine, error] {
 	return func(yield func(resultLine, error) bool) {
-		file, err := os.Open(JournalPath(dir))
+		file, err := os.Open(rundir.Journal(dir))
 		if errors.Is(err, fs.ErrNotExist) {
-			err = fmt.Errorf("%s is not a stored run: it has no %s", dir, journalName)
+			err = fmt.Errorf("%s is not a stored run: it has no journal", dir)
 		}
 		if err != nil {
 			yield(resultLine{}, err)
@@ -71,7 +74,7 @@ type decoded struct {
 
 // decodeAhead decodes a few batches of results at a time, each on its own
 // goroutine, and hands them over in order.
-func decodeAhead(file *os.File, spans []journal.Span, stop <-chan struct{}) <-chan chan decoded {
+func decodeAhead(file *os.File, spans []placed, stop <-chan struct{}) <-chan chan decoded {
 	const batchBytes = 128 << 10
 	batches := make(chan chan decoded, min(runtime.GOMAXPROCS(0), 8))
 	go func() {
@@ -79,11 +82,11 @@ func decodeAhead(file *os.File, spans []journal.Span, stop <-chan struct{}) <-ch
 		for to := 0; to < len(spans); {
 			from, pending := to, make(chan decoded, 1)
 			for size := int64(0); to < len(spans) && size < batchBytes; to++ {
-				size += spans[to].Length
+				size += int64(spans[to].length)
 			}
 			select {
 			case batches <- pending:
-				go func(part []journal.Span) { pending <- decodeBatch(file, part, from) }(spans[from:to])
+				go func(part []placed) { pending <- decodeBatch(file, part) }(spans[from:to])
 			case <-stop:
 				return
 			}
@@ -92,29 +95,29 @@ func decodeAhead(file *os.File, spans []journal.Span, stop <-chan struct{}) <-ch
 	return batches
 }
 
-func decodeBatch(file *os.File, spans []journal.Span, firstPlace int) (out decoded) {
+func decodeBatch(file *os.File, spans []placed) (out decoded) {
 	window, buf := journal.NewWindow(file), []byte(nil)
-	out.lines = make([]resultLine, 0, min(len(spans), 1024))
-	for i, span := range spans {
-		if span.Length == 0 {
-			continue
-		}
+	out.lines = make([]resultLine, 0, len(spans))
+	for _, at := range spans {
 		var r Result
-		if r, out.err = readResult(window, file.Name(), span, &buf); out.err != nil {
+		if r, out.err = readResult(window, file.Name(), journal.Span{Offset: at.offset, Length: int64(at.length)}, &buf); out.err != nil {
 			break
 		}
-		out.lines = append(out.lines, resultLine{firstPlace + i, r})
+		out.lines = append(out.lines, resultLine{int(at.place), r})
 	}
 	return out
 }
 
-// maxPlace is the most jobs that a run can have. It keeps a damaged line from
-// asking for an index of any size.
-const maxPlace = 1 << 27
+// placed is where the result of one of the plan's jobs is.
+type placed struct {
+	offset        int64
+	length, place int32
+}
 
-// lastPass returns where each place's result is.
-func lastPass(file *os.File) ([]journal.Span, error) {
-	var spans []journal.Span
+// lastPass returns the results of the last pass, in order of place. A line that
+// is too damaged to have a place is a result that is missing.
+func lastPass(file *os.File) ([]placed, error) {
+	var all []placed
 	for line, err := range journal.Scan(file) {
 		if err != nil {
 			return nil, err
@@ -122,23 +125,18 @@ func lastPass(file *os.File) ([]journal.Span, error) {
 		if starts, err := startsPass(file.Name(), line.Bytes); err != nil {
 			return nil, err
 		} else if starts {
-			spans = nil
+			all = all[:0]
 		}
 		head := line.Bytes[:min(len(line.Bytes), 64)]
-		found := gjson.GetBytes(head, "place")
-		place := int(found.Int())
-		if line.Torn || !found.Exists() {
+		place := gjson.GetBytes(head, "place")
+		if line.Torn || !place.Exists() {
 			continue
-		} else if place < 0 || place > maxPlace {
-			return nil, fmt.Errorf("%s is damaged at line %d; use --resume to redo what was lost", file.Name(), line.Number)
 		}
 		if same := gjson.GetBytes(head, "same").Array(); len(same) == 2 {
-			line.Span = journal.Span{Offset: same[0].Int(), Length: max(0, min(same[1].Int(), line.Offset))}
+			line.Span = journal.Span{Offset: same[0].Int(), Length: min(same[1].Int(), line.Offset)}
 		}
-		for len(spans) <= place {
-			spans = append(spans, journal.Span{})
-		}
-		spans[place] = line.Span
+		all = append(all, placed{line.Offset, max(0, int32(line.Length)), int32(place.Int())})
 	}
-	return spans, nil
+	slices.SortFunc(all, func(a, b placed) int { return cmp.Compare(a.place, b.place) })
+	return slices.CompactFunc(all, func(a, b placed) bool { return a.place == b.place }), nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/gauge/gauge/internal/call"
-	"github.com/gauge/gauge/internal/proc"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 )
@@ -103,7 +102,7 @@ func (s *Suite) open(p *ProviderSpec, needed bool) (*Model, error) {
 	if !known {
 		o.model, o.err = s.opts.Registry.Open(p, s.opts.Prices)
 		o.digest, _ = p.Digest() // Open has reported any fault in its inputs.
-		o.scripts = hashScripts(cmp.Or(p.Options.Get("command"), &Value{}).Text)
+		o.scripts = hashScripts(p.command())
 		s.models[p.key()] = o
 	}
 	var faults []error
@@ -116,13 +115,6 @@ func (s *Suite) open(p *ProviderSpec, needed bool) (*Model, error) {
 		}
 	}
 	return o.model, errors.Join(faults...)
-}
-
-// hashScripts lets a resumed run see an edit to the files that a command names.
-func hashScripts(command string) string {
-	files := proc.Scripts(command)
-	hash, _ := hashFiles(files, "") // One that cannot be read fails when it is run.
-	return hash
 }
 
 func lacks(err error, name string) bool {

@@ -2,17 +2,9 @@ package gauge
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/price"
@@ -138,59 +130,4 @@ func (p *ProviderSpec) Digest() (string, error) {
 	inputs, err := p.hashInputs()
 	params, _ := json.Marshal(p.Params) // Decoded numbers are finite.
 	return call.Hash(p.Type, p.Model, cmp.Or(p.Options, syntax.Strings()).Sorted().String(), string(params), inputs, p.Version), p.Pos.Wrap(err)
-}
-
-func (p *ProviderSpec) inputFiles() ([]string, error) {
-	var files []string
-	for _, glob := range p.Inputs {
-		pattern := glob
-		if !filepath.IsAbs(glob) {
-			pattern = filepath.Join(p.Dir, glob)
-		}
-		if info, err := os.Stat(pattern); err == nil && info.IsDir() {
-			pattern += "/**"
-		}
-		matches, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
-		if err != nil || len(matches) == 0 {
-			return nil, fmt.Errorf("the input %q matches no file, so a change would not be seen; fix it, starting from %s", glob, cmp.Or(p.Dir, "the working folder"))
-		}
-		files = append(files, matches...)
-	}
-	// Running a program writes these, which must not look like a change to it.
-	files = slices.DeleteFunc(files, func(file string) bool {
-		return slices.ContainsFunc(strings.Split(filepath.ToSlash(file), "/"), func(part string) bool { return part == "__pycache__" || part == ".gauge" })
-	})
-	slices.Sort(files)
-	return slices.Compact(files), nil
-}
-
-func (p *ProviderSpec) hashInputs() (string, error) {
-	files, err := p.inputFiles()
-	if err != nil {
-		return "", err
-	}
-	return hashFiles(files, p.Dir)
-}
-
-// hashFiles hashes the files' contents, and their names from dir. It is empty for none.
-func hashFiles(files []string, dir string) (string, error) {
-	if len(files) == 0 {
-		return "", nil
-	}
-	var parts []string
-	for _, file := range files {
-		f, err := os.Open(file)
-		if err != nil {
-			return "", syntax.OpenError(file, err)
-		}
-		h := sha256.New()
-		if _, err = io.Copy(h, f); errors.Join(err, f.Close()) != nil {
-			return "", syntax.OpenError(file, err)
-		}
-		if name, err := filepath.Rel(cmp.Or(dir, "."), file); err == nil {
-			file = name
-		}
-		parts = append(parts, filepath.ToSlash(file), string(h.Sum(nil)))
-	}
-	return call.Hash(parts...), nil
 }

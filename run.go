@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gauge/gauge/internal/rundir"
 )
 
 // Run runs the suite into the Store, compares it with the baseline, and returns
@@ -35,7 +37,7 @@ func (s Store) conduct(ctx context.Context, resume string, info RunInfo, record,
 	info.ID = filepath.Base(dir)
 	r := &Report{Dir: dir, Info: info}
 	if err = r.snapshotBaseline(ctx, s); err == nil {
-		err = errors.Join(StartJournal(dir), writeRunInfo(dir, r.Info))
+		err = errors.Join(rundir.StartJournal(dir), writeRunInfo(dir, r.Info))
 	}
 	if err != nil {
 		if resume == "" {

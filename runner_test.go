@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/rundir"
 	"github.com/gauge/gauge/llm"
 )
 
@@ -155,12 +156,12 @@ func TestBatchesSplitAtTheVendorsLimits(t *testing.T) {
 
 func FuzzJournal(f *testing.F) {
 	const pass = `{"version":1}` + "\n"
-	for _, seed := range []string{pass + `{"place":1,"digest":"d","id":{"source":"s"},"status":"passed"}` + "\n" + pass + `{"place":2,"same":[14,62]}` + "\n", pass + `{"place":1,"dig`, `{"place":3,"same":[-1,-1]}` + "\n"} {
+	for _, seed := range []string{pass + `{"place":1,"digest":"d","id":{"source":"s"},"status":"passed"}` + "\n" + pass + `{"place":2,"same":[14,62]}` + "\n", pass + `{"place":1,"dig`, `{"place":3,"same":[-1,-1]}` + "\n", `{"place"-1` + "\n", pass + `{"place":2000000000}` + "\n"} {
 		f.Add([]byte(seed))
 	}
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if err := os.WriteFile(gauge.JournalPath(dir), data, 0o666); err != nil {
+		if err := os.WriteFile(rundir.Journal(dir), data, 0o666); err != nil {
 			t.Fatal(err)
 		}
 		count := func(results iter.Seq2[gauge.Result, error]) (n int, failed error) {

@@ -3,10 +3,12 @@ package gauge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gauge/gauge/internal/call"
@@ -129,6 +131,8 @@ type check struct {
 	// identity joins the job's Digest.
 	identity string
 	notes    argNotes
+	// overruns is its maker's.
+	overruns *overruns
 }
 
 // checkMaker makes the check of an assertion for a case.
@@ -139,6 +143,7 @@ type checkMaker struct {
 	tree    *syntax.Tree
 	// constant is the check of every case, when the value has no placeholders.
 	constant *check
+	overruns overruns
 }
 
 func newCheckMaker(registry *Registry, a Assertion) (*checkMaker, error) {
@@ -166,7 +171,7 @@ func (m *checkMaker) make(vars *Value) (*check, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &check{label: m.Name, negated: m.negated, identity: m.Name + " " + value.String()}
+	c := &check{label: m.Name, negated: m.negated, identity: m.Name + " " + value.String(), overruns: &m.overruns}
 	if c.score, err = m.factory(Arg{m.Name, value, m.Arg, vars, &c.notes}); err != nil {
 		return nil, m.Arg.Pos.Wrap(err)
 	}
@@ -187,7 +192,7 @@ func (m *checkMaker) make(vars *Value) (*check, error) {
 func (c *check) grade(ctx context.Context, t Trial) (Score, error) {
 	s, err := func() (_ Score, err error) {
 		defer call.Recover(&err)
-		return c.score(ctx, t)
+		return c.overruns.guard(ctx, c.score, t)
 	}()
 	if inRange := s.Score >= 0 && s.Score <= 1; err == nil && !inRange {
 		err = fmt.Errorf("the score %v is not from 0 to 1", s.Score)
@@ -208,4 +213,22 @@ func (c *check) grade(ctx context.Context, t Trial) (Score, error) {
 	}
 	s.Label, s.Error, s.Scaled = cmp.Or(s.Label, c.label), "", s.Scaled || s.Score > 0 && s.Score < 1
 	return s, nil
+}
+
+// overruns counts the times in a row that an assertion has hit its time limit.
+type overruns struct{ atomic.Int32 }
+
+// guard gives up on an assertion that would hold up every case for that long.
+func (o *overruns) guard(ctx context.Context, score Scorer, t Trial) (Score, error) {
+	const hopeless = 5
+	if o.Load() >= hopeless {
+		return Score{}, fmt.Errorf("it was given up, as it %w %d times in a row", syntax.ErrTimeLimit, hopeless)
+	}
+	s, err := score(ctx, t)
+	if errors.Is(err, syntax.ErrTimeLimit) {
+		o.Add(1)
+	} else if n := o.Load(); n > 0 && n < hopeless {
+		o.Store(0)
+	}
+	return s, err
 }

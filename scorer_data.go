@@ -141,7 +141,7 @@ func newCalls(a Arg) (Scorer, error) {
 		calls, err := t.reportedCalls()
 		next, made := 0, []string{}
 		for _, call := range calls {
-			if made = append(made, describeCall(call)); next < len(wanted) && wanted[next].is(call) {
+			if made = append(made, agent.Describe(call)); next < len(wanted) && wanted[next].is(call) {
 				next++
 			}
 		}
@@ -156,8 +156,6 @@ func (w wantedCall) is(call llm.ToolCall) bool {
 	args, err := syntax.ParseJSON(call.Args)
 	return call.Name == w.Name && (w.Args == nil || err == nil && matches(w.Args, w.written, args, true))
 }
-
-func describeCall(call llm.ToolCall) string { return call.Name + "(" + string(call.Args) + ")" }
 
 // reportedCalls does not take a provider that cannot report calls to have made none.
 func (t Trial) reportedCalls() ([]llm.ToolCall, error) {

@@ -124,7 +124,7 @@ func mergedInfo(dirs []string) (merged RunInfo, _ error) {
 		}
 	}
 	if missing != nil {
-		errs = append(errs, fmt.Errorf("shard %s is missing; give every shard's run folder", some(missing)))
+		errs = append(errs, fmt.Errorf("there is no run of shard %s; give every shard's run folder", some(missing)))
 	}
 	merged.Shard, merged.Ended, merged.Interrupted = nil, time.Time{}, false
 	delete(merged.Invocation.Flags, "shard")

@@ -2,7 +2,6 @@ package gauge
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/rundir"
 	"github.com/gauge/gauge/internal/syntax"
 )
 
@@ -31,8 +31,6 @@ const (
 	infoName     = "run.json"
 	infoVersion  = 1
 	baselineName = "baseline.json"
-	// AuditName, with .json and .jsonl, names the files of a run's audit.
-	AuditName = "audit"
 )
 
 // RunInfo is a run's run.json: what was planned, and how it ended.
@@ -55,6 +53,8 @@ type RunInfo struct {
 	Against string `json:"against,omitzero"`
 	// Gone are the baseline's eval files that no longer existed.
 	Gone []string `json:"gone,omitzero"`
+	// Elsewhere pairs each eval that this baseline lacks with a folder whose own has it.
+	Elsewhere [][2]string `json:"elsewhere,omitzero"`
 	// Reran is set once suspects have been rerun. RerunProblem says why they could not be.
 	Reran        bool   `json:"reran,omitzero"`
 	RerunProblem string `json:"rerunProblem,omitzero"`
@@ -175,18 +175,13 @@ func (s Store) Prepare() error {
 	return disk.WriteError(path, os.WriteFile(path, []byte("*\n!"+baselineName+"\n"), 0o666))
 }
 
-// NewRunID returns a name that sorts by time, and that no other run has.
-func NewRunID() string {
-	return strings.Replace(time.Now().UTC().Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3])
-}
-
 // claim makes a run's folder, or takes the one to resume, and locks it.
 func (s Store) claim(resume string) (dir string, lock *flock.Flock, err error) {
 	if err := s.Prepare(); err != nil {
 		return "", nil, err
 	}
 	if dir = resume; dir == "" {
-		dir = filepath.Join(s.Path("runs"), NewRunID())
+		dir = filepath.Join(s.Path("runs"), rundir.NewID())
 		if err := os.Mkdir(dir, 0o777); err != nil {
 			return "", nil, disk.WriteError(dir, err)
 		}
@@ -204,7 +199,7 @@ func (s Store) claim(resume string) (dir string, lock *flock.Flock, err error) {
 func (s Store) prune() {
 	dirs, _ := s.Runs() // A run that cannot be pruned now will be later.
 	for _, dir := range dirs[min(len(dirs), cmp.Or(s.KeepRuns, 20)):] {
-		if _, err := os.Stat(filepath.Join(dir, AuditName+".jsonl")); err == nil {
+		if _, err := os.Stat(rundir.AuditLabels(dir)); err == nil {
 			continue
 		}
 		lock := flock.New(filepath.Join(dir, "lock"))

@@ -1,6 +1,7 @@
 package gauge
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -82,4 +83,17 @@ func (e *eval) varsOf(c evalCase) (*Value, error) {
 		}
 	}
 	return vars, errors.Join(errs...)
+}
+
+// httpRefs returns the case's vars that an http provider's options use. It has
+// the others from the request.
+func httpRefs(options *Value) []syntax.Ref {
+	tree, err := syntax.ParseTree(cmp.Or(options, &Value{}))
+	if err != nil { // The provider reports it.
+		return nil
+	}
+	return slices.DeleteFunc(tree.Refs(), func(r syntax.Ref) bool {
+		head, _, _ := strings.Cut(r.Name, ".")
+		return slices.Contains([]string{"prompt", "system", "messages", "conversationId"}, head)
+	})
 }

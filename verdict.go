@@ -78,6 +78,7 @@ func (r *Report) decide() {
 		r.Evals[i].Verdict = r.decideEval(&r.Evals[i])
 	}
 	r.checkBaseline()
+	r.checkElsewhere()
 	if len(r.Evals) > 0 && !r.Info.Ended.IsZero() {
 		r.Verdict = Pass
 	}
@@ -92,54 +93,6 @@ func (r *Report) decide() {
 
 func (r *Report) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
-
-// checkBaseline keeps a baseline from being lost quietly: renaming an eval or
-// all its cases must not turn its regressions into new cases that pass.
-func (r *Report) checkBaseline() {
-	if r.baseline == nil {
-		if r.Info.Against != "" {
-			r.note("%s has no baseline, so regressions were not checked.", r.Info.Against)
-		}
-		return
-	}
-	matched, partial := map[string]int{}, map[string]bool{}
-	for _, e := range r.Evals {
-		matched[e.File] += e.matched
-		partial[e.File] = partial[e.File] || e.Partial || r.Info.Ended.IsZero()
-	}
-	var orphaned, added []string
-	for i := range r.Evals {
-		e := &r.Evals[i]
-		entries, first := r.baseline.Entries[e.File], e.Variant == ""
-		if first && !partial[e.File] {
-			r.Baseline.Unmatched += entries - matched[e.File]
-		}
-		list := &orphaned
-		if entries == 0 && len(r.Info.Gone) > 0 {
-			list = &added
-		} else if entries == 0 || matched[e.File] > 0 || partial[e.File] {
-			continue
-		}
-		if first {
-			*list = append(*list, e.File)
-		}
-		if !r.Info.Update {
-			e.Verdict = e.Verdict.and(Open)
-		}
-	}
-	for _, file := range r.Info.Gone {
-		r.Baseline.Unmatched += r.baseline.Entries[file]
-	}
-	if r.Info.Update {
-		return
-	}
-	if orphaned != nil {
-		r.note("No case of %s matches its baseline entries, so regressions cannot be seen. If the cases were renamed, run with -u.", some(orphaned))
-	}
-	if added != nil {
-		r.note("The baseline has %s, which is gone, and lacks %s. If that is a rename, its regressions cannot be seen: check the results, then run with -u.", some(r.Info.Gone), some(added))
-	}
 }
 
 // some lists the first few names.

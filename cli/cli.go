@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/gold"
@@ -58,6 +57,7 @@ func Main(ctx context.Context, opts Options) int {
 	if a.Args == nil {
 		a.Args = os.Args[1:]
 		tuneCollector()
+		syntax.BoundOtherRegexes()
 	}
 	a.Stdin = cmp.Or[io.Reader](a.Stdin, os.Stdin)
 	a.Stdout, a.Stderr = cmp.Or[io.Writer](a.Stdout, os.Stdout), cmp.Or[io.Writer](a.Stderr, os.Stderr)
@@ -90,10 +90,11 @@ func (a *app) root() *cobra.Command {
 
 Exit codes: 0 passed; 1 a verdict against; 2 bad flags or files, or nothing to
 run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
-		Example:       "  gauge init\n  gauge run\n  gauge run -u",
-		Version:       buildVersion(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Example:           "  gauge init\n  gauge run\n  gauge run -u",
+		Version:           buildVersion(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: checkValues,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.exit = exitInput // A script that has lost its command must not pass.
 			return cmd.Help()
@@ -121,17 +122,6 @@ run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
 	return root
 }
 
-func explainFlag(cmd *cobra.Command, err error) error {
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
-		var known []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
-		if near, ok := syntax.Nearest(unknown.GetSpecifiedName(), known); ok {
-			return fmt.Errorf("%w; did you mean --%s?", err, near)
-		}
-	}
-	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-}
-
 func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		return info.Main.Version
@@ -142,13 +132,14 @@ func buildVersion() string {
 // printError gives each problem a line. One that has a place starts with it, so
 // that editors can jump there.
 func (a *app) printError(err error) {
+	const maxProblem = 4000
 	style, secrets := report.StyleFor(a.Stderr), secret.FromEnv()
 	for _, err := range syntax.Split(err) {
 		prefix := "gauge: "
 		if _, placed := errors.AsType[*syntax.Error](err); placed {
 			prefix = ""
 		}
-		fmt.Fprintln(a.Stderr, style.Bad(prefix+words.Printable(strings.TrimSpace(secrets.Scrub(err.Error())))))
+		fmt.Fprintln(a.Stderr, style.Bad(prefix+words.Printable(syntax.Clip(strings.TrimSpace(secrets.Scrub(err.Error())), maxProblem))))
 	}
 }
 

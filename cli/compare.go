@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/config"
+	"github.com/gauge/gauge/internal/find"
 	"github.com/gauge/gauge/internal/report"
 )
 
@@ -75,7 +75,7 @@ a folder that has shards' run folders below it.`,
 // shardDirs finds the run folder that each argument is, or the shards below it.
 func shardDirs(args []string) (dirs []string, err error) {
 	for _, arg := range args {
-		if dir, findErr := (gauge.Store{}).FindRun(arg); findErr == nil && (dir == arg || !isDir(arg)) {
+		if dir, findErr := (gauge.Store{}).FindRun(arg); findErr == nil && (dir == arg || !find.IsDir(arg)) {
 			dirs = append(dirs, dir)
 			continue
 		}
@@ -93,11 +93,6 @@ func shardDirs(args []string) (dirs []string, err error) {
 		}
 	}
 	return dirs, err
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // planAgain plans the suite that a stored invocation ran.

@@ -80,25 +80,12 @@ func createAll(files []promptfoo.File) error {
 		return errors.Join(existing...)
 	}
 	for i, file := range files {
-		if err := createNew(file.Path, file.Text); err != nil {
+		if err := disk.Create(file.Path, []byte(file.Text)); err != nil {
 			for _, written := range files[:i] {
 				_ = os.Remove(written.Path)
 			}
-			return disk.WriteError(file.Path, err)
+			return err
 		}
 	}
 	return nil
-}
-
-// createNew writes a file that must not exist, and leaves none if it fails.
-func createNew(path, text string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = os.Remove(path)
-	}
-	return err
 }

@@ -3,11 +3,8 @@ package cli
 import (
 	"embed"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,10 +57,7 @@ func (a *app) writeSchemas() error {
 	var store gauge.Store
 	err := store.Prepare()
 	for name, text := range editor.Schemas(a.Registry) {
-		err = errors.Join(err, disk.ReplaceDerived(store.Path("schemas/"+name), func(w io.Writer) error {
-			_, err := io.WriteString(w, text)
-			return err
-		}))
+		err = errors.Join(err, disk.ReplaceDerived(store.Path("schemas/"+name), disk.Writing([]byte(text))))
 	}
 	return err
 }
@@ -90,19 +84,12 @@ func firstProvider() string {
 
 // create writes a new file, and leaves one that exists.
 func (a *app) create(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return disk.WriteError(path, err)
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	err := disk.Create(path, []byte(text))
 	if errors.Is(err, fs.ErrExist) {
-		fmt.Fprintf(a.Stdout, "kept    %s, which exists\n", path)
+		a.printf("kept    %s, which exists\n", path)
 		return nil
-	} else if err != nil {
-		return disk.WriteError(path, err)
+	} else if err == nil {
+		a.printf("created %s\n", path)
 	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Close()); err == nil {
-		fmt.Fprintf(a.Stdout, "created %s\n", path)
-	}
-	return disk.WriteError(path, err)
+	return err
 }

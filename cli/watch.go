@@ -11,6 +11,7 @@ import (
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/config"
+	"github.com/gauge/gauge/internal/find"
 	"github.com/gauge/gauge/internal/proc"
 	"github.com/gauge/gauge/internal/report"
 	"github.com/gauge/gauge/internal/syntax"
@@ -56,10 +57,10 @@ func (w *watcher) run(ctx context.Context) (err error) {
 	if err := w.flags.apply(&gauge.Options{}); err != nil {
 		return err
 	}
-	if _, err := gauge.Find(w.paths...); err != nil && len(w.paths) > 0 {
+	if _, err := find.Evals(w.paths...); err != nil && len(w.paths) > 0 {
 		return err
 	}
-	if w.files, err = watch.New(gauge.Ignored); err != nil {
+	if w.files, err = watch.New(); err != nil {
 		return err
 	}
 	defer w.files.Close()
@@ -83,7 +84,7 @@ func (w *watcher) round(ctx context.Context) bool {
 		s.paths = []string{"."}
 	}
 	w.files.Add(s.paths...)
-	found, findErr := gauge.Find(s.paths...)
+	found, findErr := find.Evals(s.paths...)
 	err := errors.Join(setupErr, findErr)
 	news := err != nil && err.Error() != w.shown
 	if w.shown = fmt.Sprint(err); news {

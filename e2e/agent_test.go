@@ -67,6 +67,18 @@ func TestAStatefulWorker(t *testing.T) {
 	released()
 }
 
+func TestAWorkerThatAnswersTwiceIsNotGreen(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, fake.Echo)
+	p.numbered(5, "provider: {type: exec, protocol: jsonl, command: sh w.sh}\nassert: [{equals: ok}]")
+	const answer = `echo '{"output": "ok"}'`
+	p.write("w.sh", "read x; "+answer+"; "+answer+"; while read x; do "+answer+"; done")
+	contains(t, p.gauge(3, "run", "-c", "1").all(), "more answers than it was asked for")
+	p.gauge(3, "report")
+	p.write("w.sh", "while read x; do "+answer+"; done; echo bye")
+	p.run(0)
+}
+
 func TestAStatefulApp(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
@@ -154,7 +166,7 @@ func TestCodeAndDataAssertions(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, fake.Echo)
 	const object = `{"a": {"n": 1.0, "s": "1", "list": [1, 2]}}`
-	rows := []struct{ output, assertion, status string }{
+	rows := []graded{
 		{object, "is-json", "passed"},
 		{"{a: 1}", "is-json: true", "failed"},
 		{object, "json: {a.n: 1, a.list.1: 2, 'a.list[0]': '{{one}}', a.s: '{{one}}'}", "passed"},
@@ -180,15 +192,7 @@ func TestCodeAndDataAssertions(t *testing.T) {
 		{"a", `not-script: 'echo {\"pass\":false}; exit 1'`, "errored"},
 		{"a", "script: echo fine", "errored"},
 	}
-	eval := "provider: echo\nprompt: '{{output}}'\nvars: {one: '1', id: 1234567890123456789}\ncases:\n"
-	for _, row := range rows {
-		eval += fmt.Sprintf("  - vars: {output: %q}\n    assert:\n      - %s\n", row.output, row.assertion)
-	}
-	p.write("a.eval.yaml", eval)
-	r := p.run(1)
-	for i, row := range rows {
-		equal(t, fmt.Sprintf("%s on %q (%s)", row.assertion, row.output, r.Get(fmt.Sprint("cases.", i, ".error"))), r.Get(fmt.Sprint("cases.", i, ".status")).Str, row.status)
-	}
+	p.grades("{one: '1', id: 1234567890123456789}", rows)
 	p.write("a.eval.yaml", "provider: echo\nprompt: a\nvars: {v: a}\nassert: [{javascript: \"!output.includes('{{v}}')\"}, {javascript: 'a b'}]")
 	contains(t, p.gauge(2, "run").all(), "read vars.v instead", "SyntaxError")
 }

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"archive/zip"
 	"errors"
+	"io/fs"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,6 +62,49 @@ func workbook(t *testing.T) string {
 	return data.String()
 }
 
+func TestWorkbooks(t *testing.T) {
+	t.Parallel()
+	sheet := func(change func(*excelize.File) error) string {
+		book := excelize.NewFile()
+		err := errors.Join(book.SetSheetCol("Sheet1", "A1", &[]string{"id", "1", "2", "3"}), book.SetSheetCol("Sheet1", "B1", &[]string{"text", "a", "", "b"}), change(book))
+		data, writeErr := book.WriteToBuffer()
+		if err != nil || writeErr != nil {
+			t.Fatal(err, writeErr)
+		}
+		return data.String()
+	}
+	merged := sheet(func(book *excelize.File) error {
+		return errors.Join(book.MergeCell("Sheet1", "B2", "B3"), book.SetCellInt("Sheet1", "A4", 123456789012345678), book.SetCellFormula("Sheet1", "D2", "1+1"))
+	})
+	withData(t, "a.xlsx", merged).run(0).is("cases.#.output", `["a","a","b"]`, "cases.2.name", "123456789012345678")
+
+	// A script that writes the file computes no formula, and may not escape its text.
+	for cell, want := range map[string]string{
+		`<c r="B3"><f>B2</f><v></v></c>`:                    "a.xlsx:3: the formula in B3 has no saved value",
+		`<c r="B3" t="inlineStr"><is><t>a & b</t></is></c>`: "cannot read the workbook",
+	} {
+		contains(t, withData(t, "a.xlsx", withCellXML(t, sheet(func(*excelize.File) error { return nil }), "B3", cell)).gauge(2, "run").all(), want)
+	}
+}
+
+func withCellXML(t *testing.T, book, cell, xml string) string {
+	var out strings.Builder
+	in, err := zip.NewReader(strings.NewReader(book), int64(len(book)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := zip.NewWriter(&out)
+	for _, f := range in.File {
+		text, _ := fs.ReadFile(in, f.Name)
+		part, _ := w.Create(f.Name)
+		_, _ = part.Write(regexp.MustCompile(`<c r="`+cell+`".*?</c>`).ReplaceAllLiteral(text, []byte(xml)))
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
 func TestCodeSeesAColumnInAnyLetterCase(t *testing.T) {
 	t.Parallel()
 	p := withData(t, "a.csv", "text,Banned\nsecret,secret\n")
@@ -71,7 +117,7 @@ func TestCodeSeesAColumnInAnyLetterCase(t *testing.T) {
 func TestBadData(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string][2]string{
-		"few.csv":       {"id,text\n1,\"a\nb\"\n2\n", "few.csv:4: the row has 1 cells, and the header has 2"},
+		"few.csv":       {"id,text\n1,\"a\nb\"\n2\n", "few.csv:4: the row has 1 cell, and the header has 2"},
 		"many.csv":      {"Title\nid,text\n1,a,b\n", "many.csv:3: the row has 3 cells"},
 		"quote.csv":     {"id,text\n1,a\n2,\"b\n3,c\n", "quote.csv:3: "},
 		"header.csv":    {"id,txet\n1,a\n", `header.csv:1: there is no column "text"; did you mean "txet"?`},
@@ -88,6 +134,7 @@ func TestBadData(t *testing.T) {
 		"lookalike.csv": {"q,label\nbad,bug\nhow,text\nthanks,praise\n", `there is no column "text"`},
 		"checks.jsonl":  {`{"text":"a","assert":[{"contains":"z"}]}`, "would never run"},
 		"nul.csv":       {"t\x00e\x00x\x00t\x00", "UTF-16 with no byte order mark"},
+		"array.jsonl":   {"[\n{\"text\":\"a\"}\n]", "array.jsonl:1: the file starts an array; name it .json"},
 		"notes.doc":     {"text", "cannot tell the format"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,7 +15,10 @@ import (
 
 func TestExec(t *testing.T) {
 	t.Parallel()
-	big := strings.Repeat("x", 5<<20)
+	big, overLimit := strings.Repeat("x", 5<<20), 140_000
+	if runtime.GOOS != "linux" {
+		overLimit = 2 << 20
+	}
 	for name, c := range map[string]struct {
 		command, keys, prompt string
 		code                  int
@@ -30,7 +34,7 @@ func TestExec(t *testing.T) {
 		"open stdout":    {"sleep 600 & echo done", "", "", 0, "output", "done"},
 		"not UTF-8":      {`printf 'a\377b\377'`, "", "", 0, "output", "a\uFFFDb\uFFFD"},
 		"timeout":        {"sleep 600", "timeout: 100ms", "", 3, "error", "timed out after 100ms"},
-		"large system":   {"cat", "scenario: {system: '{{q}}'}", strings.Repeat("x", 2<<20), 3, "error", "(128 KiB on Linux); use `protocol: jsonl`"},
+		"large system":   {"cat", "scenario: {system: '{{q}}'}", strings.Repeat("x", overLimit), 3, "error", "(128 KiB on Linux); use `protocol: jsonl`"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

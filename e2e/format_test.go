@@ -171,7 +171,7 @@ assert: [{ regex: '/^{{html}} .* \{{zip}}/s' }, { contains: "{{plain}}" }]
 func TestAssertions(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, fake.Echo)
-	rows := []struct{ output, assertion, status string }{
+	rows := []graded{
 		{"billing", "equals: billing", "passed"},
 		{"Billing", "equals: billing", "failed"},
 		{"007", "equals: 007", "passed"},
@@ -204,14 +204,21 @@ func TestAssertions(t *testing.T) {
 		{`{"a": "x"}`, "json-schema: {properties: {a: {format: email}}}", "failed"},
 		{`"ab"`, "json-schema: {pattern: '^a(?=b)'}", "passed"},
 	}
-	eval := "provider: echo\nprompt: '{{output}}'\nvars: {dot: a.b}\ncases:\n"
+	p.grades("{dot: a.b}", rows)
+}
+
+// graded is the status that an assertion gives an output.
+type graded struct{ output, assertion, status string }
+
+func (p *project) grades(vars string, rows []graded) {
+	p.Helper()
+	eval := "provider: echo\nprompt: '{{output}}'\nvars: " + vars + "\ncases:\n"
 	for _, row := range rows {
 		eval += fmt.Sprintf("  - vars: {output: %q}\n    assert:\n      - %s\n", row.output, row.assertion)
 	}
 	p.write("a.eval.yaml", eval)
-	r := p.run(1)
-	for i, row := range rows {
-		equal(t, fmt.Sprintf("%s on %q", row.assertion, row.output), r.Get(fmt.Sprint("cases.", i, ".status")).Str, row.status)
+	for i, c := range p.run(1).is("cases.#", strconv.Itoa(len(rows))).Get("cases").Array() {
+		equal(p.T, fmt.Sprintf("%s on %q (%s)", rows[i].assertion, rows[i].output, c.Get("error")), c.Get("status").Str, rows[i].status)
 	}
 }
 

@@ -174,3 +174,49 @@ func TestBatch(t *testing.T) {
 		})
 	}
 }
+
+func TestAScriptIsSeenHoweverItIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{`sh "v[2]/my app.sh"`, `sh v\[2\]/my\ app.sh`, `sh "$PWD/v[2]/my app.sh"`, `cd "v[2]" && sh "my app.sh"`} {
+		p := newProject(t, fake.Echo)
+		p.write("v[2]/my app.sh", "cat")
+		p.write("v[2]/notes.txt", "")
+		p.numbered(1, "provider: {type: exec, command: '"+command+"'}\nassert: [{equals: q0}]")
+		p.run(0)
+		p.write("v[2]/my app.sh", "echo no")
+		p.run(1, "--resume")
+
+		// The cache sees it too, though the inputs leave it out.
+		p.edit("a.eval.yaml", "exec,", "exec, inputs: ['v[2]/notes.txt'],")
+		p.run(1, "--cache")
+		p.write("v[2]/my app.sh", "cat")
+		p.run(0, "--cache")
+	}
+}
+
+func TestAFullDiskLosesNoLabel(t *testing.T) {
+	t.Parallel()
+	p := gated(t, nil)
+	p.must(os.Remove(p.path("labels.jsonl")))
+	contains(t, p.command("sh", "-c", "ulimit -f 1; yes 1 | gauge label --split dev").start().wait(2).all(), "cannot write labels.jsonl", "free space")
+	whole := strings.Count(p.read("labels.jsonl"), "\n")
+	contains(t, p.piped(0, "2\n", "label", "--split", "dev").all(), fmt.Sprintf("\n%d of 150", whole+1))
+	p.jsonl("labels.jsonl").is("#", fmt.Sprint(whole+1), "0.kind", "note")
+}
+
+func TestAReadOnlyStore(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, fake.Echo)
+	p.numbered(2, "provider: echo")
+	p.run(0, "-u")
+	baseline := p.read(".gauge/baseline.json")
+	p.edit("cases.csv", "q0", "changed")
+	run := p.command("gauge", "run", "-u")
+	if os.Geteuid() == 0 { // Root writes anywhere, unless it gives that up.
+		run = p.command(need(t, "setpriv"), "--bounding-set=-dac_override", "gauge", "run", "-u")
+	}
+	p.must(os.Chmod(p.path(".gauge"), 0o555))
+	defer func() { p.must(os.Chmod(p.path(".gauge"), 0o755)) }()
+	contains(t, run.start().wait(3).all(), "cannot write .gauge/baseline.json", "permissions")
+	equal(t, "the baseline", p.read(".gauge/baseline.json"), baseline)
+}

@@ -57,7 +57,7 @@ func TestFourShardsGiveOneRun(t *testing.T) {
 	broken.Store(true)
 	dirs := shards()
 	equal(t, "the merged run", merge(1, dirs).json().is("summary.regressions", "2").Get(stable).Raw, whole.run(1).Get(stable).Raw)
-	contains(t, merge(2, dirs[1:]).all(), "shard 1/4 is missing")
+	contains(t, merge(2, dirs[1:]).all(), "no run of shard 1/4")
 	contains(t, merge(2, append(dirs, dirs[0])).all(), "are both shard 1/4")
 	other := open()
 	other.edit("cases.csv", "q5\n", "q5 edited\n")

@@ -143,7 +143,7 @@ func TestContractFatalErrors(t *testing.T) {
 					return fake.Reply{Text: "ok"}
 				}
 				return fake.Reply{Fate: fate}
-			}, 60, "")
+			}, 500, "")
 			out := p.gauge(3, "run").all()
 			equal(t, "messages", strings.Count(out, message), 1)
 			lacks(t, out+fmt.Sprint(p.stored(".gauge")), fake.Key)
@@ -151,7 +151,7 @@ func TestContractFatalErrors(t *testing.T) {
 				t.Errorf("%d calls, with 5 in flight", p.calls())
 			}
 			mended.Store(true)
-			p.run(0, "--resume").is("summary.passed", "60")
+			p.run(0, "--resume").is("summary.passed", "500")
 		}
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -15,6 +14,7 @@ import (
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/rundir"
 	"github.com/gauge/gauge/internal/seal"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/stats"
@@ -63,7 +63,7 @@ func eachJudged(dir string, visit func(judged)) error {
 // OpenAudit starts or resumes the audit of the stored run in dir. The size (by
 // default 100) and the seed count only when it starts.
 func OpenAudit(dir string, size *int, seed *int64) (*Audit, error) {
-	plan, path := auditPlan{Version: 1, Size: or(size, 100), Seed: or(seed, defaultDesign.Seed)}, filepath.Join(dir, gauge.AuditName+".json")
+	plan, path := auditPlan{Version: 1, Size: or(size, 100), Seed: or(seed, defaultDesign.Seed)}, rundir.AuditPlan(dir)
 	data, err := os.ReadFile(path)
 	started := !errors.Is(err, fs.ErrNotExist)
 	switch {
@@ -98,7 +98,7 @@ func OpenAudit(dir string, size *int, seed *int64) (*Audit, error) {
 }
 
 func (a *Audit) load(dir string, drawn []seal.Item) error {
-	path, places := filepath.Join(dir, gauge.AuditName+".jsonl"), map[string]int{}
+	path, places := rundir.AuditLabels(dir), map[string]int{}
 	a.drawn = make([]judged, len(drawn))
 	a.Labeller = &Labeller{
 		Title: "Auditing the judge", Kinds: []string{"pass", "fail"}, File: path,

@@ -2,6 +2,7 @@ package gold
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -28,7 +29,7 @@ func (p *Project) scan(visit func(item, *gauge.Value) error) error {
 			err = row.Pos.Wrap(err)
 		}
 		if count++; err != nil {
-			if problems.Add(err); problems.Full() {
+			if problems.Add(err); problems.Full() || errors.Is(err, syntax.ErrTimeLimit) {
 				break
 			}
 		} else if !it.hashed {

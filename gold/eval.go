@@ -13,6 +13,7 @@ import (
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/gate"
+	"github.com/gauge/gauge/internal/rundir"
 	"github.com/gauge/gauge/internal/seal"
 	"github.com/gauge/gauge/internal/secret"
 	"github.com/gauge/gauge/internal/syntax"
@@ -53,8 +54,10 @@ type evaluation struct {
 	state  seal.State
 	level  int
 	labels map[string]*label
-	edited []string
-	id     string
+	// aLabelID is an id from the labels, of any item.
+	aLabelID string
+	edited   []string
+	id       string
 }
 
 // Eval runs an extractor on a split, and writes results.json to a new folder in
@@ -94,7 +97,7 @@ func (p *Project) newEvaluation(ctx context.Context, opts EvalOptions) (*evaluat
 	if err := errors.Join(checkSplit(opts.Split), levelErr, err); err != nil {
 		return nil, err
 	}
-	e := &evaluation{level: level, id: gauge.NewRunID() + "-" + unsafeID.ReplaceAllString(x.Extractor, "_") + "-" + string(opts.Split)}
+	e := &evaluation{level: level, id: rundir.NewID() + "-" + unsafeID.ReplaceAllString(x.Extractor, "_") + "-" + string(opts.Split)}
 	if e.state, err = p.sealed(ctx); err != nil {
 		return nil, err
 	}
@@ -105,7 +108,7 @@ func (p *Project) newEvaluation(ctx context.Context, opts EvalOptions) (*evaluat
 	wanted := seal.NewSet(items)
 	entries, edited, corpusErr := p.fetch(e.state.Items, items, x.window)
 	e.edited = edited
-	if e.labels, err = p.loadLabels(wanted.HasID); err != nil || corpusErr != nil {
+	if e.labels, e.aLabelID, err = p.loadLabels(wanted.HasID); err != nil || corpusErr != nil {
 		var problems syntax.Problems
 		problems.Add(errors.Join(corpusErr, err))
 		return nil, problems.Err()
@@ -120,7 +123,11 @@ func (p *Project) newEvaluation(ctx context.Context, opts EvalOptions) (*evaluat
 func (e *evaluation) dev(ctx context.Context) (*Results, error) {
 	p := e.project
 	if !slices.ContainsFunc(e.entries, func(it entry) bool { return current(e.labels, it.ID) != nil }) {
-		return nil, fmt.Errorf("%s has no label for any dev item; start with `gauge label --split dev`", p.Paths.Labels)
+		remedy := "start with `gauge label --split dev`"
+		if e.aLabelID != "" {
+			remedy = fmt.Sprintf("its ids read like %q and theirs like %q, so mend those, or %s", e.aLabelID, e.entries[0].ID, remedy)
+		}
+		return nil, fmt.Errorf("%s has no label for any dev item; %s", p.Paths.Labels, remedy)
 	}
 	if e.opts.Resume {
 		for _, dir := range p.runDirs() {

@@ -7,81 +7,15 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/call"
-	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/sched"
 	"github.com/gauge/gauge/internal/schema"
-	"github.com/gauge/gauge/internal/seal"
 	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 )
-
-const defaultWindow = 10
-
-// configured is an extractor with a run's model, effort and context.
-type configured struct {
-	extractor
-	seal.Frozen
-	project *Project
-	opts    EvalOptions
-	window  int
-}
-
-func (p *Project) window(given *int) (int, error) {
-	switch {
-	case given != nil && *given < 0:
-		return 0, fmt.Errorf("--context is %d; make it 0 or more", *given)
-	case p.hasContext:
-		return or(given, defaultWindow), nil
-	}
-	return 0, nil
-}
-
-// open finds an extractor, and works out its configuration. It needs no key.
-func (p *Project) open(opts EvalOptions) (*configured, error) {
-	name := opts.Extractor
-	if names := p.Extractors(); name == "" && len(names) == 1 {
-		name = names[0]
-	}
-	e, known := p.extractors[cmp.Or(name, p.DefaultModel)]
-	switch {
-	case len(p.extractors) == 0:
-		return nil, errors.New("the task has no extractors; add one")
-	case !known && name == "":
-		return nil, fmt.Errorf("no extractor is named; add --extractor with one of %s", strings.Join(p.Extractors(), ", "))
-	case !known || e.identity == nil:
-		return nil, fmt.Errorf("unknown extractor %q; %s", name, syntax.Suggest(name, p.Extractors()))
-	}
-	x := &configured{extractor: e, project: p, opts: opts, Frozen: seal.Frozen{Extractor: cmp.Or(name, p.DefaultModel), Model: cmp.Or(opts.Model, p.DefaultModel)}}
-	own, err := e.identity()
-	var windowErr error
-	if x.window, windowErr = p.window(opts.Context); err != nil || windowErr != nil {
-		return nil, errors.Join(err, windowErr)
-	}
-	var provider string
-	if e.provider != nil {
-		spec := *e.provider
-		x.Model = cmp.Or(strings.TrimPrefix(opts.Model, spec.Type+"/"), spec.Model, p.DefaultModel)
-		spec.Model, spec.Params.Effort = x.Model, cmp.Or(opts.Effort, spec.Params.Effort)
-		x.provider = &spec
-		if provider, err = spec.Digest(); err != nil {
-			return nil, err
-		}
-	}
-	hashes, _ := json.Marshal(p.configHashes, json.Deterministic(true)) // It is a map of strings.
-	x.Config = call.Hash(x.Extractor, own, provider, x.Model, opts.Effort, strconv.Itoa(x.window), p.reading, string(hashes))
-	return x, nil
-}
-
-func (x *configured) notFrozen() error {
-	return refuse("this configuration of %s (its model, prompt, params, context and inputs) has never finished a dev run; run `gauge eval --split dev` with the same flags, and change nothing after it", x.Extractor)
-}
 
 // work is an extractor and the items to run it on.
 type work struct {
@@ -107,36 +41,6 @@ func (x *configured) prepare(entries []entry) (*work, error) {
 		w.inputs = call.Hash(w.inputs, string(job.Digest))
 	}
 	return w, nil
-}
-
-func (w *work) loadRecorded() error {
-	if w.recorded == "" {
-		return nil
-	}
-	w.saved = make(map[string]string, len(w.entries))
-	for _, e := range w.entries {
-		w.saved[e.ID] = ""
-	}
-	var problems syntax.Problems
-	found := false
-	for row, err := range rows.ReadAhead(w.recorded, w.project.predictionColumns) {
-		var id string
-		if err == nil {
-			id = w.project.predictionID(row)
-		}
-		if old, wanted := w.saved[id]; err == nil && wanted {
-			if w.saved[id], found = row.String(), true; old != "" && old != w.saved[id] {
-				err = row.Pos.Errorf("%q has another prediction above; keep one", id)
-			}
-		}
-		if problems.Add(err); problems.Full() {
-			break
-		}
-	}
-	if !found && problems.Err() == nil {
-		return fmt.Errorf("%s has no prediction for any of these %d items; give each row its item's id", w.recorded, len(w.entries))
-	}
-	return problems.Err()
 }
 
 // connect opens the provider, which needs its key.

@@ -1,6 +1,7 @@
 package gold
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,11 +67,14 @@ func (p *Project) labelFile() labelFile {
 	}}
 }
 
-// loadLabels also refuses a compared field that no label has. That is a slip in
-// its name, and absent would match absent every time.
-func (p *Project) loadLabels(wanted func(id string) bool) (map[string]*label, error) {
+// loadLabels also refuses what can only be a slip in a field's name: a compared
+// field that no label has, as absent would match absent every time, and likewise
+// a provenance, which the default would then vouch for. It returns one id that the
+// file has, too.
+func (p *Project) loadLabels(wanted func(id string) bool) (_ map[string]*label, anID string, _ error) {
 	file := p.labelFile()
 	read, found, lacking := file.read, map[string]bool{}, map[string][]string{}
+	var keys []string
 	file.read = func(row *gauge.Value) (label, error) {
 		l, err := read(row)
 		for _, field := range p.fields {
@@ -80,6 +84,10 @@ func (p *Project) loadLabels(wanted func(id string) bool) (map[string]*label, er
 				lacking[field.Key] = row.Keys
 			}
 		}
+		if name := p.vouched.Name; name != "" && !found[name] {
+			found[name] = row.Lookup(name) != nil
+		}
+		anID, keys = cmp.Or(anID, l.id), row.Keys
 		return l, err
 	}
 	labels, err := file.load(wanted)
@@ -88,7 +96,12 @@ func (p *Project) loadLabels(wanted func(id string) bool) (map[string]*label, er
 			err = errors.Join(err, field.Value.Pos.Errorf("no label has the field %q, so nothing would be compared; %s", field.Key, syntax.Suggest(field.Key, keys)))
 		}
 	}
-	return labels, err
+	if name := p.vouched.Name; name != "" && keys != nil && !found[name] {
+		if _, near := syntax.Nearest(name, keys); near || name != "provenance" {
+			err = errors.Join(err, p.vouched.Pos.Errorf("no label has the field %q, so defaultProvenance would vouch for them all; %s", name, syntax.Suggest(name, keys)))
+		}
+	}
+	return labels, anID, err
 }
 
 func (p *Project) sameLabel(a, b *label) bool {
@@ -147,12 +160,10 @@ func (f labelFile) add(labels map[string]*label, row *gauge.Value, wanted func(i
 	}
 	l.provenance = unique.Make(l.provenance).Value()
 	l.id, l.row, l.line = strings.Clone(l.id), row.Without(keyBy, keyAt).String(), row.Pos.Line
-	l.retracted = textAt(row, keyRetracted) == "true"
-	if at := textAt(row, keyAt); at != "" {
-		if l.at, err = time.Parse(time.RFC3339Nano, at); err != nil {
-			if l.at, err = time.Parse(time.DateOnly, at); err != nil {
-				return row.Pos.Errorf("%s is %q; write it like 2027-01-31T09:30:00Z", keyAt, at)
-			}
+	l.retracted = strings.EqualFold(strings.TrimSpace(textAt(row, keyRetracted)), "true")
+	if at := strings.TrimSpace(textAt(row, keyAt)); at != "" {
+		if l.at = parseTime(at); l.at.IsZero() {
+			return row.Pos.Errorf("%s is %q; write it like 2027-01-31T09:30:00Z", keyAt, at)
 		}
 	}
 	switch old := labels[l.id]; {
@@ -162,6 +173,17 @@ func (f labelFile) add(labels map[string]*label, row *gauge.Value, wanted func(i
 		labels[l.id] = &l
 	}
 	return nil
+}
+
+// parseTime reads ISO 8601 as databases and data frames write it too. A time with
+// no zone is UTC. What it cannot read is the zero time.
+func parseTime(text string) time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
+			return at
+		}
+	}
+	return time.Time{}
 }
 
 // current returns an item's label, or nil if it has none or it was retracted.

@@ -13,6 +13,7 @@ import (
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/gate"
+	"github.com/gauge/gauge/internal/rundir"
 	"github.com/gauge/gauge/internal/seal"
 	"github.com/gauge/gauge/internal/words"
 )
@@ -167,7 +168,7 @@ func (e *evaluation) openLook(ledger *seal.Ledger) (*look, error) {
 		}
 		l := load(earlier)
 		l.lost = l.verdict != nil && l.settled < l.verdict.Settled
-		if _, err := os.Stat(gauge.JournalPath(l.dir)); l.verdict != nil || err == nil {
+		if _, err := os.Stat(rundir.Journal(l.dir)); l.verdict != nil || err == nil {
 			return l, nil
 		}
 		why = "the holdout was opened, and the predictions of that unfinished look are missing from " + l.dir + "; restore them"
@@ -188,7 +189,7 @@ func (e *evaluation) openLook(ledger *seal.Ledger) (*look, error) {
 	}
 	if !l.pooled {
 		l.answers, l.settled = nil, 0
-		if err := errors.Join(os.RemoveAll(l.dir), gauge.StartJournal(l.dir)); err != nil {
+		if err := errors.Join(os.RemoveAll(l.dir), rundir.StartJournal(l.dir)); err != nil {
 			return nil, err
 		}
 	}
@@ -225,7 +226,7 @@ func (e *evaluation) finish(ctx context.Context, l *look) (_ *Results, err error
 			for i := range l.answers {
 				l.answers[i].open = e.entries[i].row != ""
 			}
-			if err := os.Truncate(gauge.JournalPath(l.dir), 0); err != nil {
+			if err := os.Truncate(rundir.Journal(l.dir), 0); err != nil {
 				return nil, &gauge.RunError{Err: err}
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/seal"
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/internal/taskfile"
 )
 
 // Project is a task with its extractors and its files.
@@ -39,7 +40,9 @@ type Project struct {
 	// running its code would tell.
 	structured int
 	// fields are the compared fields of a task file.
-	fields syntax.Ordered[comparedField]
+	fields syntax.Ordered[taskfile.ComparedField]
+	// vouched is the labels' provenance field, if a task file has a default for it.
+	vouched syntax.Ref
 	// reading is the task file's own say in how predictions are read, and scoring
 	// in how they are compared. They join the hashes of a look.
 	reading, scoring string

@@ -90,6 +90,8 @@ func (p *Project) Sample(ctx context.Context, opts SampleOptions) (*Sampled, err
 		c, err = p.draw(next, next.Design, nil)
 		if err == nil && state.Seal != nil && sameSample(next.Items, state.Items) {
 			return p.describe(state, c, 0), nil
+		} else if err == nil && state.Seal == nil {
+			err = p.checkLeftBehind(next.Items)
 		} else if state.Seal != nil {
 			err = refuse("%s is sealed, and drawing it again could move dev items into the holdout; grow it with --extend --total N, or seal a fresh holdout with --new-round", p.Paths.Sample)
 		}

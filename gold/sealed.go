@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -148,12 +149,32 @@ func (p *Project) adopt(ledger *seal.Ledger, items []seal.Item) error {
 	} else if found == 0 {
 		return fmt.Errorf("none of the items in %s is in %s; check the task's paths and item.id", p.Paths.Sample, p.Paths.Corpus)
 	}
+	if err := p.checkLeftBehind(items); err != nil {
+		return err
+	}
 	s.Corpus, s.Design.Total = census.corpus, len(items)
 	s.Design.BoostedShare, s.Design.HoldoutShare = float64(boosted)/float64(len(items)), float64(len(ofSplit(items, Holdout)))/float64(len(items))
 	if err := ledger.Append(seal.Event{Seal: s}); err != nil {
 		return err
 	}
 	p.notify("sealed %s as it is; commit %s", p.Paths.Sample, ledger.Path)
+	return nil
+}
+
+// checkLeftBehind refuses to seal afresh the items of a sample that was moved or
+// renamed without its ledger, which would forget every look at them.
+func (p *Project) checkLeftBehind(items []seal.Item) error {
+	own := seal.NewSet(items)
+	dirs := []string{"."}
+	for _, path := range []string{p.Paths.Sample, p.Paths.Labels, p.Paths.Corpus, p.Paths.OutDir} {
+		dirs = append(dirs, filepath.Dir(path))
+	}
+	for _, old := range seal.Orphans(dirs) {
+		if old.Read() == nil && slices.ContainsFunc(ofSplit(old.State().Items, Holdout), own.HasSame) {
+			now := seal.Beside(p.Paths.Sample)
+			return refuse("these items were sealed in %s, whose sample has moved; move it to %s, and what is in %s to %s", old.Path, now.Path, old.Dir, now.Dir)
+		}
+	}
 	return nil
 }
 

@@ -14,26 +14,11 @@ import (
 	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/schema"
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/internal/taskfile"
 	"github.com/gauge/gauge/llm"
 )
 
-// extractorSpec is an extractor of a task file.
-type extractorSpec struct {
-	Provider *gauge.ProviderSpec
-	Scenario struct {
-		System *gauge.Value
-	}
-	Prompt *gauge.Value
-	Params llm.Params
-	Schema *gauge.Value
-	// Inputs and Version may be written here or in the provider.
-	Inputs      []string
-	Version     string
-	Predictions string
-	Pos         gauge.Pos
-}
-
-func (f *TaskFile) template(v *gauge.Value) (*syntax.Template, error) {
+func (f *taskFile) template(v *gauge.Value) (*syntax.Template, error) {
 	if err := v.DecodeAs("a template", new(string)); err != nil {
 		return nil, err
 	}
@@ -51,7 +36,7 @@ func (f *TaskFile) template(v *gauge.Value) (*syntax.Template, error) {
 }
 
 // vars are an item's fields, with `text`, `context` and `item`.
-func (f *TaskFile) vars(in Input[record]) record {
+func (f *taskFile) vars(in Input[record]) record {
 	lines := make([]string, len(in.Context))
 	for i, row := range in.Context {
 		lines[i] = textAt(row, f.Item.Text)
@@ -64,11 +49,18 @@ func (f *TaskFile) vars(in Input[record]) record {
 	return syntax.Merge(in.Target, given)
 }
 
-func (f *TaskFile) extractor(spec extractorSpec) (out Extractor[record, record], _ error) {
+func (f *taskFile) extractor(spec taskfile.Extractor) (out Extractor[record, record], _ error) {
 	if (spec.Provider == nil) == (spec.Predictions == "") {
 		return out, spec.Pos.Errorf("an extractor has a `provider` or `predictions`; give it one of them")
 	}
 	if spec.Predictions != "" {
+		if disk.SameFile(f.path(spec.Predictions), f.Paths.Labels) {
+			if strings.EqualFold(f.Prediction.Kind, f.Gold.Kind) {
+				return out, spec.Pos.Errorf("the predictions are the labels' own %q, so they would all be right; name their column under prediction.kind", f.Gold.Kind)
+			} else if len(f.CompareFields) > 0 {
+				return out, spec.Pos.Errorf("the predictions are in the labels' file, so %q would be compared with itself; give them a file of their own", f.CompareFields[0].Key)
+			}
+		}
 		out.erased = extractor{recorded: f.path(spec.Predictions), identity: func() (string, error) { return filepath.ToSlash(spec.Predictions) + spec.Version, nil }}
 		return out, nil
 	}
@@ -106,7 +98,7 @@ func (f *TaskFile) extractor(spec extractorSpec) (out Extractor[record, record],
 
 // derivedSchema asks for the kind, the confidence and each field. It is flat,
 // closed and all required, which every vendor accepts.
-func (f *TaskFile) derivedSchema() []byte {
+func (f *taskFile) derivedSchema() []byte {
 	quote := func(list ...string) string {
 		text, _ := json.Marshal(list) // Decoded text is valid.
 		return string(text)

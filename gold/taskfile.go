@@ -4,52 +4,24 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/find"
 	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/internal/taskfile"
 )
 
 // record is an item, a label or a prediction of a task file.
 type record = *gauge.Value
 
-// TaskFile is the keys of a *.task.yaml.
-type TaskFile struct {
-	Kinds            []string `required:""`
-	GatedKinds       []string `required:""`
-	NegativeKind     string
-	ConfidenceLevels []string
-	Item             struct {
-		ID   string `json:"id"`
-		Text string
-	}
-	Gold struct {
-		ID                                  string `json:"id"`
-		Kind, Provenance, DefaultProvenance string
-	}
-	Prediction    struct{ Kind, Confidence string }
-	CompareFields syntax.Ordered[comparedField]
-	BoostPatterns []string
-	Context       *struct {
-		GroupBy string
-	}
-	Gate         Gate
-	ConfigHashes map[string]string
-	Labeling     struct {
-		Guidelines string
-		RenderItem *gauge.Value
-		Ask        syntax.Ordered[askedField]
-	}
-	DefaultModel    string
-	CostPer1MTokens map[string]gauge.Price `json:"costPer1MTokens"`
-	Paths           Paths                  `required:""`
-	Extractors      syntax.Ordered[extractorSpec]
-
+// taskFile is a *.task.yaml, being made into a Task.
+type taskFile struct {
+	taskfile.Keys[Gate, Paths]
 	dir string
 	// ownID is set if the task names the id field, so that rows must have it.
 	ownID bool
@@ -57,23 +29,10 @@ type TaskFile struct {
 	used []string
 }
 
-type comparedField struct {
-	Type  FieldType `required:""`
-	Kinds []string
-	Pos   gauge.Pos
-}
-
-type askedField struct {
-	Kinds   []string
-	Default string
-	Pos     gauge.Pos
-}
-
 // FindTask returns the one task file in the working folder.
 func FindTask() (string, error) {
-	yaml, _ := filepath.Glob("*.task.yaml") // The patterns are well formed.
-	yml, _ := filepath.Glob("*.task.yml")
-	switch found := append(yaml, yml...); len(found) {
+	all, _ := filepath.Glob("*") // The pattern is well formed.
+	switch found := slices.DeleteFunc(all, func(name string) bool { return !find.Named(name, ".task.yaml", ".task.yml") }); len(found) {
 	case 0:
 		return "", ErrNoTask
 	case 1:
@@ -92,8 +51,8 @@ func Load(path string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &TaskFile{dir: filepath.Dir(path)}
-	if err := root.DecodeAs("the task", f); err != nil {
+	f := &taskFile{dir: filepath.Dir(path)}
+	if err := root.DecodeAs("the task", &f.Keys); err != nil {
 		return nil, err
 	}
 	at := func(key string) gauge.Pos { return cmp.Or(root.Lookup(key), root).Pos }
@@ -117,14 +76,14 @@ func Load(path string) (*Project, error) {
 	return p, nil
 }
 
-func (f *TaskFile) path(name string) string {
+func (f *taskFile) path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.ToSlash(filepath.Join(f.dir, name))
 }
 
-func (f *TaskFile) fillDefaults() {
+func (f *taskFile) fillDefaults() {
 	f.ownID = f.Item.ID != "" && f.Item.ID != "id"
 	for field, value := range map[*string]string{
 		&f.Item.ID: "id", &f.Item.Text: "text", &f.Gold.Kind: "kind", &f.Gold.Provenance: "provenance", &f.Gold.ID: "id",
@@ -144,7 +103,7 @@ func (f *TaskFile) fillDefaults() {
 }
 
 // idOf finds the item that a label or a prediction is of.
-func (f *TaskFile) idOf(row record, field string) string {
+func (f *taskFile) idOf(row record, field string) string {
 	id := strings.TrimSpace(cmp.Or(textAt(row, field), textAt(row, f.Item.ID)))
 	if id == "" && row.Lookup(f.Item.Text) != nil {
 		return HashID(textAt(row, f.Item.Text))
@@ -152,7 +111,7 @@ func (f *TaskFile) idOf(row record, field string) string {
 	return id
 }
 
-func (f *TaskFile) task(at func(string) gauge.Pos) (Task[record, record, record], error) {
+func (f *taskFile) task(at func(string) gauge.Pos) (Task[record, record, record], error) {
 	t := Task[record, record, record]{
 		Kinds: f.Kinds, GatedKinds: f.GatedKinds, NegativeKind: f.NegativeKind, ConfidenceLevels: f.ConfidenceLevels,
 		BoostPatterns: f.BoostPatterns, Gate: f.Gate, ConfigHashes: f.ConfigHashes,
@@ -182,19 +141,19 @@ func (f *TaskFile) task(at func(string) gauge.Pos) (Task[record, record, record]
 	return t, err
 }
 
-func (f *TaskFile) compare(gold, pred record) (out []FieldComparison) {
+func (f *taskFile) compare(gold, pred record) (out []FieldComparison) {
 	kind := strings.TrimSpace(textAt(gold, f.Gold.Kind))
 	value := func(r record, path string) string { return cmp.Or(strings.TrimSpace(textAt(r, path)), Absent) }
 	for _, field := range f.CompareFields {
 		if slices.ContainsFunc(field.Value.Kinds, func(k string) bool { return strings.EqualFold(k, kind) }) {
-			out = append(out, FieldComparison{field.Key, field.Value.Type, value(gold, field.Key), value(pred, field.Key)})
+			out = append(out, FieldComparison{field.Key, FieldType(field.Value.Type), value(gold, field.Key), value(pred, field.Key)})
 		}
 	}
 	return out
 }
 
 // fieldNames are the fields that are compared or asked for.
-func (f *TaskFile) fieldNames() []string {
+func (f *taskFile) fieldNames() []string {
 	names := f.CompareFields.Keys()
 	for _, name := range f.Labeling.Ask.Keys() {
 		if !slices.Contains(names, name) {
@@ -205,15 +164,15 @@ func (f *TaskFile) fieldNames() []string {
 }
 
 // finish tells the project what a task file knows and Go code cannot.
-func (f *TaskFile) finish(p *Project, at func(string) gauge.Pos) error {
+func (f *taskFile) finish(p *Project, at func(string) gauge.Pos) error {
 	var problems syntax.Problems
 	p.DefaultModel, p.Prices, p.structured, p.fields = f.DefaultModel, f.CostPer1MTokens, 0, f.CompareFields
 	p.reading, p.scoring = fmt.Sprint(f.Prediction, f.Item.Text, f.Context), "fields"
 	for _, field := range f.CompareFields {
 		p.scoring += fmt.Sprint(" ", field.Key, field.Value.Type, field.Value.Kinds)
-		if problems.Add(p.checkKinds(field.Value.Pos, field.Value.Kinds)); field.Value.Type == Structured {
+		if problems.Add(p.checkKinds(field.Value.Pos, field.Value.Kinds)); FieldType(field.Value.Type) == Structured {
 			p.structured++
-		} else if field.Value.Type != Freetext {
+		} else if FieldType(field.Value.Type) != Freetext {
 			problems.Add(field.Value.Pos.Errorf("the type of %s is %q; make it structured or freetext", field.Key, field.Value.Type))
 		}
 	}
@@ -222,6 +181,8 @@ func (f *TaskFile) finish(p *Project, at func(string) gauge.Pos) error {
 	}
 	if given := f.Gold.DefaultProvenance; !slices.Contains([]string{"", Hand, Assisted, Synthetic}, given) {
 		problems.Add(at("gold.defaultProvenance").Errorf("unknown provenance %q; use hand, assisted or synthetic", given))
+	} else if given != "" {
+		p.vouched = syntax.Ref{Name: f.Gold.Provenance, Pos: at("gold")}
 	}
 	required := []string{f.Item.Text}
 	if f.ownID {
@@ -232,7 +193,7 @@ func (f *TaskFile) finish(p *Project, at func(string) gauge.Pos) error {
 	}
 	p.corpusColumns = rows.Columns{Required: required, Optional: append(f.used, f.Item.ID)}
 	keys := append(f.fieldNames(), f.Item.ID, f.Item.Text)
-	p.labelColumns = rows.Columns{Required: []string{f.Gold.Kind}, Optional: slices.Concat(keys, []string{f.Gold.ID, f.Gold.Provenance, keyAt})}
+	p.labelColumns = rows.Columns{Required: []string{f.Gold.Kind}, Optional: slices.Concat(keys, []string{f.Gold.ID, f.Gold.Provenance, keyAt, keyRetracted})}
 	p.predictionColumns = rows.Columns{Required: []string{f.Prediction.Kind}, Optional: slices.Concat(keys, []string{f.Prediction.Confidence})}
 	p.predictionID = func(row record) string { return f.idOf(row, f.Item.ID) }
 	read := p.readItem
@@ -265,45 +226,4 @@ func without(row record, paths []string) record {
 		}
 	}
 	return row
-}
-
-func (f *TaskFile) labeling(at func(string) gauge.Pos) (*Labeling[record, record, record], error) {
-	newLabel := func(id, kind, provenance string) record {
-		return syntax.Strings(f.Gold.ID, id, f.Gold.Kind, kind, f.Gold.Provenance, provenance)
-	}
-	l := &Labeling[record, record, record]{
-		PromptGold: func(a Answer[record]) record {
-			row := newLabel(a.ID, a.Kind, a.Provenance)
-			for _, field := range f.Labeling.Ask {
-				if kinds := field.Value.Kinds; slices.Contains(kinds, a.Kind) || kinds == nil && a.Kind != f.NegativeKind {
-					if value := a.Ask(field.Key, field.Value.Default); value != "" {
-						row = syntax.Merge(row, syntax.Strings(field.Key, value))
-					}
-				}
-			}
-			return row
-		},
-		GoldFromPrediction: func(id string, pred record, provenance string) record {
-			row := newLabel(id, cmp.Or(pred.Text, textAt(pred, f.Prediction.Kind)), provenance)
-			for _, name := range f.fieldNames() {
-				if value := textAt(pred, name); value != "" {
-					row = syntax.Merge(row, syntax.Strings(name, value))
-				}
-			}
-			return row
-		},
-	}
-	var errs []error
-	if name := f.Labeling.Guidelines; name != "" {
-		if _, err := os.Stat(f.path(name)); err != nil && strings.ContainsAny(name, " \n") { // It is the text itself.
-			l.Guidelines = name
-		} else if l.Guidelines, err = syntax.ReadText(f.path(name)); err != nil {
-			errs = append(errs, at("labeling.guidelines").Wrap(err))
-		}
-	}
-	if f.Labeling.RenderItem != nil {
-		template, err := f.template(f.Labeling.RenderItem)
-		errs, l.render = append(errs, err), func(in Input[record]) (string, error) { return template.Render(f.vars(in), nil) }
-	}
-	return l, errors.Join(errs...)
 }

@@ -1,4 +1,5 @@
-// Package agent reads what a user's own program reports of its tool calls.
+// Package agent reads what a user's own program reports of its tool calls, and
+// words a conversation.
 package agent
 
 import (
@@ -7,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 )
 
@@ -29,7 +31,7 @@ func Calls(list gjson.Result) (calls []llm.ToolCall, _ error) {
 			call = inner
 		}
 		args := gjson.Parse(cmp.Or(call.Get("args").Raw, call.Get("arguments").Raw, call.Get("input").Raw, "{}"))
-		if args.Type == gjson.String && gjson.Valid(args.Str) {
+		if args.Type == gjson.String && syntax.IsJSON([]byte(args.Str)) {
 			args = gjson.Parse(args.Str)
 		}
 		name := cmp.Or(call.Get("name").Str, call.Str)

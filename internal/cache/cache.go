@@ -35,18 +35,17 @@ func (c Cache[T]) Get(key string) (T, bool) {
 	return e.Value, ok
 }
 
-// Put stores value under key. It needs no rename: a file that is cut short or
-// half written is not JSON, so it reads as a miss.
+// Put stores value under key. A new entry needs no rename: a file that is cut
+// short or half written is not JSON, so it reads as a miss. One that is there is
+// replaced whole, as another process may be writing it.
 func (c Cache[T]) Put(key string, value T) error {
 	data, err := json.Marshal(entry[T]{version, value})
 	if err != nil {
 		return err
 	}
 	path := c.path(key)
-	if err = os.WriteFile(path, data, 0o666); errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			err = os.WriteFile(path, data, 0o666)
-		}
+	if err = disk.Create(path, data); errors.Is(err, fs.ErrExist) {
+		return disk.ReplaceDerived(path, disk.Writing(data))
 	}
-	return disk.WriteError(path, err)
+	return err
 }

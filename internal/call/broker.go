@@ -40,8 +40,7 @@ type Broker struct {
 	lanes    map[string]*sched.Lane
 	batchers map[string]*batcher
 	// running are the providers that keep processes.
-	running []io.Closer
-	seen    map[*Model]bool
+	running map[*Model]io.Closer
 	// busy has a channel for each cache key that a call is filling.
 	busy map[string]chan struct{}
 }
@@ -50,7 +49,7 @@ type Broker struct {
 func NewBroker(opts Options) *Broker {
 	return &Broker{
 		Scheduler: sched.New(opts.Concurrency), opts: opts, budget: newBudget(opts.MaxCost),
-		lanes: map[string]*sched.Lane{}, batchers: map[string]*batcher{}, busy: map[string]chan struct{}{}, seen: map[*Model]bool{},
+		lanes: map[string]*sched.Lane{}, batchers: map[string]*batcher{}, busy: map[string]chan struct{}{}, running: map[*Model]io.Closer{},
 	}
 }
 
@@ -76,8 +75,8 @@ func (b *Broker) lane(m *Model) *sched.Lane {
 		lane = b.Lane(m.Label, m.Traits.Class)
 		b.lanes[m.Fingerprint] = lane
 	}
-	if closer, ok := m.Provider.(io.Closer); ok && !b.seen[m] {
-		b.seen[m], b.running = true, append(b.running, closer)
+	if closer, ok := m.Provider.(io.Closer); ok {
+		b.running[m] = closer
 	}
 	return lane
 }

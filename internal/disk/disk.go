@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -54,6 +55,32 @@ func replace(path string, durable bool, write func(io.Writer) error) error {
 		return writeErr
 	}
 	return WriteError(path, atomic.ReplaceFile(temp, path))
+}
+
+// Create writes a file that must not exist, in a folder that it makes if need be.
+// It leaves no file if it fails.
+func Create(path string, data []byte) error {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	f, err := os.OpenFile(path, flags, 0o666)
+	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
+		f, err = os.OpenFile(path, flags, 0o666)
+	}
+	if err != nil {
+		return WriteError(path, err)
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return WriteError(path, err)
+}
+
+// Writing is what Replace takes, for data that is at hand.
+func Writing(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
 }
 
 // ReplaceJSON replaces path with v as indented JSON.

@@ -13,6 +13,7 @@ import (
 	"github.com/gauge/gauge/gold"
 	"github.com/gauge/gauge/internal/config"
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/internal/taskfile"
 	"github.com/gauge/gauge/provider/exec"
 	"github.com/gauge/gauge/provider/http"
 )
@@ -53,7 +54,7 @@ func text() *node { return of("string", "number", "boolean") }
 // Schemas returns the schemas of eval, task and config files, by their file names.
 func Schemas(registry *gauge.Registry) map[string]string {
 	all := map[string]string{}
-	for name, t := range map[string]reflect.Type{"eval": reflect.TypeFor[gauge.Spec](), "task": reflect.TypeFor[gold.TaskFile](), "config": reflect.TypeFor[config.Config]()} {
+	for name, t := range map[string]reflect.Type{"eval": reflect.TypeFor[gauge.Spec](), "task": reflect.TypeFor[taskfile.Keys[gold.Gate, gold.Paths]](), "config": reflect.TypeFor[config.Config]()} {
 		root := shape(t)
 		root.Schema, root.Defs = "http://json-schema.org/draft-07/schema#", map[string]*node{"provider": provider()}
 		if name == "eval" {

@@ -2,17 +2,19 @@ package journal
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gauge/gauge/internal/disk"
 )
 
-// TornTail returns the last line of a JSONL file, if a crash cut it short: it
-// has no newline, and is not JSON. Otherwise the Line is not Torn.
+// TornTail returns the last line of a JSONL file, if it has no newline and is
+// CutShort. Otherwise the Line is not Torn.
 func TornTail(path string) (tail Line, _ error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -35,9 +37,17 @@ func TornTail(path string) (tail Line, _ error) {
 		}
 		tail = line
 	}
-	text := bytes.TrimSpace(bytes.TrimPrefix(tail.Bytes, []byte("\ufeff")))
-	tail.Torn = len(text) > 0 && !json.Valid(text)
+	tail.Torn = CutShort(tail.Bytes)
 	return tail, nil
+}
+
+// CutShort reports whether line is the start of a JSON value, which is all that a
+// crash can leave, besides zeros. Any other fault is someone's edit, and must not
+// be passed over.
+func CutShort(line []byte) bool {
+	text := bytes.TrimRight(bytes.TrimPrefix(line, []byte("\ufeff")), "\x00")
+	_, err := jsontext.NewDecoder(bytes.NewReader(text)).ReadValue()
+	return errors.Is(err, io.ErrUnexpectedEOF) || len(text) == 0 && bytes.HasSuffix(line, []byte{0})
 }
 
 func isUTF16(start []byte) bool {

@@ -10,9 +10,11 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
+
+	"github.com/gauge/gauge/internal/syntax"
 )
 
-const timeLimit = 2 * time.Second
+const maxCallDepth = 2000
 
 // strictVars makes reading an unknown var an error: as undefined, a misspelt one
 // could pass any check.
@@ -51,7 +53,7 @@ func (p *Program) Run(ctx context.Context, output, vars, toolCalls string) (stri
 		err  error
 	}
 	vm, done := goja.New(), make(chan result, 1)
-	vm.SetMaxCallStackSize(2000)
+	vm.SetMaxCallStackSize(maxCallDepth)
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // They would let eval read files.
 	// A regex cannot be interrupted, so the wait must not depend on the code's end.
 	go func() {
@@ -66,7 +68,9 @@ func (p *Program) Run(ctx context.Context, output, vars, toolCalls string) (stri
 		if run, ok := goja.AssertFunction(value); ok && err == nil {
 			value, err = run(goja.Undefined(), vm.ToValue(output), vm.ToValue(vars), vm.ToValue(toolCalls))
 		}
-		if thrown, ok := errors.AsType[*goja.Exception](err); ok && thrown.Value() != nil {
+		if _, ok := errors.AsType[*goja.StackOverflowError](err); ok {
+			r.err = fmt.Errorf("the code's calls nest deeper than the limit of %d", maxCallDepth)
+		} else if thrown, ok := errors.AsType[*goja.Exception](err); ok && thrown.Value() != nil {
 			r.err = errors.New("the code threw " + thrown.Value().String())
 		} else if r.err = err; err == nil {
 			r.text = value.String()
@@ -76,8 +80,8 @@ func (p *Program) Run(ctx context.Context, output, vars, toolCalls string) (stri
 	select {
 	case r := <-done:
 		return r.text, r.err
-	case <-time.After(timeLimit):
-		return "", fmt.Errorf("the code ran past its time limit of %s", timeLimit)
+	case <-time.After(syntax.TimeLimit):
+		return "", fmt.Errorf("the code %w", syntax.ErrTimeLimit)
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

@@ -78,9 +78,6 @@ func (p *Process) Kill() {
 	}
 }
 
-// Exited is closed when the command has ended.
-func (p *Process) Exited() <-chan struct{} { return p.exited }
-
 // Stop ends the command if it still runs. It returns nil if it exited with
 // status 0, and otherwise its status and the end of its stderr.
 func (p *Process) Stop() error {

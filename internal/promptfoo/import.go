@@ -12,8 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/gauge/gauge/internal/find"
 	"github.com/gauge/gauge/internal/syntax"
 )
 
@@ -36,10 +35,7 @@ type File struct {
 // Import translates the config at path. It runs none of the suite's code. An
 // error means that the config itself is unusable.
 func Import(path string) (*Result, error) {
-	glob := func(pattern string) ([]string, error) {
-		return doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly())
-	}
-	return translate(path, source{syntax.ReadText, glob})
+	return translate(path, source{syntax.ReadText, find.Glob})
 }
 
 // importer is one translation.

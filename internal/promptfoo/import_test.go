@@ -35,7 +35,8 @@ func importArchive(suite string) (*Result, error) {
 			}
 			return "", syntax.OpenError(name, os.ErrNotExist)
 		},
-		glob: func(pattern string) ([]string, error) {
+		glob: func(dir, pattern string) ([]string, error) {
+			pattern = path.Join(dir, pattern)
 			return slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(name string) bool {
 				matched, _ := path.Match(pattern, name)
 				return !matched

@@ -15,7 +15,7 @@ const fileScheme = "file://"
 // source is where a suite's files come from.
 type source struct {
 	readText func(path string) (string, error)
-	glob     func(pattern string) ([]string, error)
+	glob     func(dir, pattern string) ([]string, error)
 }
 
 // readYAML also reads JSON, which gives its values lines.
@@ -56,7 +56,7 @@ func (im *importer) matches(reference string) ([]string, error) {
 	if !strings.Contains(reference, "*") {
 		return []string{im.locate(reference)}, nil
 	}
-	paths, err := im.glob(im.locate(reference))
+	paths, err := im.glob(im.dir, strings.TrimPrefix(reference, fileScheme))
 	if err != nil || len(paths) == 0 {
 		return nil, fmt.Errorf("%s matches no file; check the path", reference)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gauge/gauge"
+	"github.com/gauge/gauge/internal/agent"
 	"github.com/gauge/gauge/internal/words"
 )
 
@@ -141,7 +142,7 @@ func Problems(c *gauge.Case) (lines []string) {
 func transcript(c *gauge.Case) (lines []string) {
 	const maxLines = 30
 	for _, m := range c.Transcript {
-		lines = append(lines, gauge.Lines(m)...)
+		lines = append(lines, agent.Lines(m)...)
 	}
 	if len(lines) > maxLines {
 		return append([]string{"…"}, lines[len(lines)-maxLines:]...)

@@ -44,14 +44,16 @@ var formats = map[string]format{
 	".xlsx":   readWorkbook,
 }
 
+// Endings returns those of the files that Read takes.
+func Endings() []string { return slices.Sorted(maps.Keys(formats)) }
+
 // Read streams the records of the file at path, each a map placed at its line.
 // Errors that have no line, such as a missing file, have no position either.
 func Read(path string, want Columns) iter.Seq2[*syntax.Value, error] {
 	return func(yield func(*syntax.Value, error) bool) {
 		read, ok := formats[strings.ToLower(filepath.Ext(path))]
 		if !ok {
-			known := strings.Join(slices.Sorted(maps.Keys(formats)), " ")
-			yield(nil, errors.New("cannot tell the format of "+path+"; end its name with one of "+known))
+			yield(nil, errors.New("cannot tell the format of "+path+"; end its name with one of "+strings.Join(Endings(), " ")))
 			return
 		}
 		f, err := os.Open(path)

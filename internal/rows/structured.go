@@ -28,7 +28,10 @@ func readLines(src *source, want Columns, yield func(*syntax.Value, error) bool)
 			yield(nil, src.readError(line, readErr))
 			return
 		}
-		if text = bytes.TrimSpace(text); len(text) > 0 && !yield(parseLine(text, src.at(line), want)) {
+		if text = bytes.TrimSpace(text); line == 1 && bytes.HasPrefix(text, []byte("[")) {
+			yield(nil, src.at(line).Errorf("the file starts an array; name it .json, or write one whole object to a line"))
+			return
+		} else if len(text) > 0 && !yield(parseLine(text, src.at(line), want)) {
 			return
 		}
 		if readErr != nil {
@@ -56,9 +59,11 @@ func readArray(src *source, want Columns, yield func(*syntax.Value, error) bool)
 		if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			line = lines.at(syntactic.ByteOffset)
 		}
-		if errors.Is(err, errRowTooLong) || errors.Is(err, encoding.ErrInvalidUTF8) {
-			yield(nil, src.readError(line, errors.Unwrap(err)))
-			return
+		for _, cause := range []error{errRowTooLong, encoding.ErrInvalidUTF8} {
+			if errors.Is(err, cause) {
+				yield(nil, src.readError(line, cause))
+				return
+			}
 		}
 		yield(nil, src.at(line).Errorf("invalid JSON: %v; write one array of objects, or name the file .jsonl", syntax.JSONCause(err)))
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gauge/gauge/internal/syntax"
+	"github.com/gauge/gauge/internal/words"
 )
 
 // headerWindow is how far into a file its header may be.
@@ -37,6 +38,10 @@ func readTable(separators ...rune) format {
 		}
 		h := findHeader(head, separators, want)
 		if h.cells == nil {
+			return
+		}
+		if len(head) == headerWindow && h.line > bytes.Count(head, []byte("\n")) {
+			yield(nil, src.at(h.line).Errorf("the header does not end within the limit of 64 KiB; look for a missing line break, or use JSONL"))
 			return
 		}
 		t, err := newTable(h.cells, src.at(h.line), want)
@@ -139,7 +144,7 @@ func newTable(cells []string, at syntax.Pos, want Columns) (table, error) {
 
 func (t table) record(cells []string, at syntax.Pos) (*syntax.Value, error) {
 	if len(cells) < len(t.names) {
-		return nil, at.Errorf("the row has %d cells, and the header has %d; add the missing ones, even if empty", len(cells), len(t.names))
+		return nil, at.Errorf("the row has %s, and the header has %d; add the missing ones, even if empty", words.Count(len(cells), "cell"), len(t.names))
 	}
 	if len(cells) > len(t.names) {
 		return nil, at.Errorf("the row has %d cells, and the header has %d; put quotes around any cell that holds the separator", len(cells), len(t.names))

@@ -107,6 +107,9 @@ func (s Set) HasID(id string) bool { return s.ids[id] }
 // Has reports whether the set has the item, or one that reads the same.
 func (s Set) Has(it Item) bool { return s.ids[it.ID] || s.texts[it.Folded] }
 
+// HasSame reports whether the set has both the item's id and its text.
+func (s Set) HasSame(it Item) bool { return s.ids[it.ID] && s.texts[it.Folded] }
+
 // Draw is a boosted sample being drawn. The result does not depend on the order
 // in which the corpus is offered.
 type Draw struct {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,11 +20,13 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/gauge/gauge/internal/disk"
+	"github.com/gauge/gauge/internal/find"
 	"github.com/gauge/gauge/internal/journal"
+	"github.com/gauge/gauge/internal/rows"
 	"github.com/gauge/gauge/internal/syntax"
 )
 
-const version = 1
+const version, ledgerEnding = 1, ".ledger.jsonl"
 
 // Event is a line of the ledger. It has one of the last four fields.
 type Event struct {
@@ -108,7 +111,29 @@ type Ledger struct {
 // Beside returns the ledger of the sample at path, unread.
 func Beside(sample string) *Ledger {
 	base := strings.TrimSuffix(sample, filepath.Ext(sample))
-	return &Ledger{Path: base + ".ledger.jsonl", Dir: base + ".looks"}
+	return &Ledger{Path: base + ledgerEnding, Dir: base + ".looks"}
+}
+
+// Orphans returns the ledgers that have no sample beside them, unread. It looks
+// in dirs, and in their own folders.
+func Orphans(dirs []string) (orphans []*Ledger) {
+	for _, dir := range dirs {
+		near, _ := find.Glob(dir, "*"+ledgerEnding) // A folder that cannot be read has none.
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.IsDir() && !find.Ignored(entry.Name()) {
+				below, _ := find.Glob(filepath.Join(dir, entry.Name()), "*"+ledgerEnding)
+				near = append(near, below...)
+			}
+		}
+		for _, path := range near {
+			base := strings.TrimSuffix(path, ledgerEnding)
+			if !slices.ContainsFunc(rows.Endings(), func(ending string) bool { _, err := os.Stat(base + ending); return err == nil }) {
+				orphans = append(orphans, Beside(base+".jsonl"))
+			}
+		}
+	}
+	return orphans
 }
 
 // Read reads the events. A last line that a crash cut short never took effect.
@@ -133,7 +158,7 @@ func (l *Ledger) Read() error {
 		switch err := json.Unmarshal(line.Bytes, &e); {
 		case e.Version > version:
 			return at.Errorf("the ledger has format version %d, and this gauge reads up to %d; upgrade gauge", e.Version, version)
-		case err != nil && line.Torn && len(l.Events) > 0:
+		case line.Torn && journal.CutShort(line.Bytes) && len(l.Events) > 0:
 		case err != nil || e.Version == 0 || e.Seal == nil && (len(l.Events) == 0 || e.Frozen == nil && e.Look == nil && e.Verdict == nil):
 			return at.Errorf("the ledger is damaged; restore it from git, keeping both sides of any merge conflict")
 		default:

@@ -8,7 +8,7 @@ import (
 
 func FuzzLedger(f *testing.F) {
 	const sealed = `{"version":1,"seal":{"round":1,"items":["holdout random false 1 2 an id"]}}` + "\n"
-	for _, seed := range []string{sealed, sealed + `{"version":1,"look":{"round":1,"number":1}}` + "\n" + `{"vers`, `{"version":1,"look":{}}`, "<<<<<<< HEAD\n", `{"version":2}`} {
+	for _, seed := range []string{sealed, sealed + `{"version":1,"look":{"round":1,"number":1}}` + "\n" + `{"vers`, `{"version":1,"look":{}}`, "<<<<<<< HEAD\n", `{"version":2}`, sealed + "0"} {
 		f.Add([]byte(seed))
 	}
 	dir := f.TempDir()

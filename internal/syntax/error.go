@@ -64,6 +64,9 @@ func OpenError(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("cannot read %s: %w; check its permissions", path, err)
+	}
 	return fmt.Errorf("cannot read %s: %w; check the path", path, err)
 }
 
@@ -123,8 +126,12 @@ func (p *Problems) Err() error {
 func Nearest(name string, known []string) (string, bool) {
 	best, bestDistance := "", max(2, len(name)/3)+1
 	for _, k := range known {
-		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k))
-		if d < bestDistance && d < max(len(name), len(k)) {
+		shorter, longer := min(len(name), len(k)), max(len(name), len(k))
+		if longer-shorter >= bestDistance {
+			continue
+		}
+		// Most of a name must be left, or any short one would be near any other.
+		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k)); d < bestDistance && d < max(shorter, min(longer, 2)) {
 			best, bestDistance = k, d
 		}
 	}

@@ -18,12 +18,21 @@ func ParseJSONAt(p Pos, text []byte) (*Value, error) {
 		copied := jsontext.Value(text).Clone()
 		return nil, JSONCause(copied.Format(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false)))
 	}
-	v := &Value{}
-	return v, v.fill(gjson.Parse(string(text)), p, 0)
+	v, room := &Value{}, maxValues
+	return v, v.fill(gjson.Parse(string(text)), p, 0, &room)
+}
+
+// IsJSON reports whether a program's reply is JSON that is safe to walk: unlike
+// gjson's own test, this one gives up on endless nesting.
+func IsJSON(text []byte) bool {
+	return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // fill builds a value from valid JSON. Its texts share that JSON's memory.
-func (v *Value) fill(r gjson.Result, p Pos, depth int) (err error) {
+func (v *Value) fill(r gjson.Result, p Pos, depth int, room *int) (err error) {
+	if *room--; *room < 0 {
+		return errors.New("over the limit of a million values")
+	}
 	const usual = 4 // Fields in a row.
 	switch v.Pos, v.Text = p, strings.TrimSpace(r.Raw); r.Type {
 	case gjson.String:
@@ -36,7 +45,7 @@ func (v *Value) fill(r gjson.Result, p Pos, depth int) (err error) {
 		v.Kind = Null
 	case gjson.JSON:
 		if depth >= maxDepth {
-			return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+			return errTooDeep
 		}
 		if v.Kind, v.Text, v.Items = List, "", make([]*Value, 0, usual); r.IsObject() {
 			v.Kind, v.Keys = Map, make([]string, 0, usual)
@@ -46,7 +55,7 @@ func (v *Value) fill(r gjson.Result, p Pos, depth int) (err error) {
 				v.Keys = append(v.Keys, key.Str)
 			}
 			v.Items = append(v.Items, &Value{})
-			err = v.Items[len(v.Items)-1].fill(item, p, depth+1)
+			err = v.Items[len(v.Items)-1].fill(item, p, depth+1, room)
 			return err == nil
 		})
 	}
@@ -58,6 +67,9 @@ func JSONCause(err error) error {
 	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return fmt.Errorf("the key %q is repeated", syntactic.JSONPointer.LastToken())
+		}
+		if strings.Contains(syntactic.Err.Error(), "max depth") {
+			return errTooDeep
 		}
 		return syntactic.Err
 	}

@@ -10,8 +10,16 @@ import (
 	"github.com/dlclark/regexp2/v2"
 )
 
-// matchLimit ends a match that backtracks without end.
-const matchLimit = 2 * time.Second
+const (
+	// TimeLimit ends a match that backtracks without end, and a user's JavaScript.
+	TimeLimit = 2 * time.Second
+	// maxBacktrack is 64 MiB. The library's own limit is too low for (.|\n)* over a few pages.
+	maxBacktrack = 8 << 20
+	maxPattern   = 256 << 10
+)
+
+// ErrTimeLimit is wrapped by the error of whatever ran past TimeLimit.
+var ErrTimeLimit = fmt.Errorf("ran past its time limit of %s", TimeLimit)
 
 // Regex is a JavaScript regular expression.
 type Regex struct {
@@ -22,13 +30,21 @@ type Regex struct {
 
 var delimited = regexp.MustCompile(`(?s)^\s*/(.*)/([dgimsuvy]*|[gimsxGIMSX]{1,2})\s*$`)
 
+var errPatternTooLong = errors.New("the regex is over the limit of 256 KiB; split it")
+
 // ParseRegex compiles a bare pattern, or /pattern/flags.
 func ParseRegex(source string) (*Regex, error) {
+	if len(source) > maxPattern {
+		return nil, errPatternTooLong
+	}
 	return compileRegex(splitRegex(source))
 }
 
 // RenderRegex compiles a pattern with placeholders. A var matches literally.
 func RenderRegex(source, vars *Value) (*Regex, error) {
+	if len(source.Text) > maxPattern {
+		return nil, errPatternTooLong
+	}
 	pattern := *source
 	var flags string
 	pattern.Text, flags = splitRegex(source.Text)
@@ -73,11 +89,11 @@ func compileRegex(pattern, flags string) (*Regex, error) {
 			return nil, fmt.Errorf("unknown regex flag %q; use i, m, s, u or y", flag)
 		}
 	}
-	re, err := regexp2.Compile(source, options)
+	re, err := regexp2.Compile(source, options, regexp2.OptionMaxBacktrackingStackSize(maxBacktrack))
 	if err != nil {
 		return nil, fmt.Errorf("%w; write it as in JavaScript, such as /^(yes|no)$/i", err)
 	}
-	re.MatchTimeout = matchLimit
+	re.MatchTimeout = TimeLimit
 	return &Regex{re, pattern, flags, findKeywords(pattern, strings.Contains(flags, "i"))}, nil
 }
 
@@ -114,9 +130,6 @@ func (r *Regex) UnmarshalText(text []byte) error {
 // String returns /pattern/flags.
 func (r *Regex) String() string { return "/" + r.pattern + "/" + r.flags }
 
-// ErrRegexLimit is a match that was given up.
-var ErrRegexLimit = errors.New("ran past its time limit; simplify its nested repeats")
-
 // Match reports whether text holds a match. Giving up is an error, never a
 // non-match.
 func (r *Regex) Match(text string) (bool, error) {
@@ -124,8 +137,10 @@ func (r *Regex) Match(text string) (bool, error) {
 		return false, nil
 	}
 	ok, err := r.re.MatchString(text)
-	if err != nil { // The library's message quotes the whole text.
-		return false, fmt.Errorf("the regex %s %w", r, ErrRegexLimit)
+	if errors.Is(err, regexp2.ErrBacktrackingStackLimit) {
+		return false, fmt.Errorf(`the regex %s ran past its memory limit of 64 MiB; repeat a set such as [\s\S], and not a group`, r)
+	} else if err != nil { // The library's message quotes the whole text.
+		return false, fmt.Errorf("the regex %s %w; simplify its nested repeats", r, ErrTimeLimit)
 	}
 	return ok, nil
 }
@@ -137,4 +152,12 @@ var zeroWidth = regexp.MustCompile(`[$^]|\\[bB]|\(\?<?[=!]`)
 func (r *Regex) MatchesAll() bool {
 	empty, _ := r.Match("")
 	return empty && !zeroWidth.MatchString(strings.ReplaceAll(r.pattern, "[^", "["))
+}
+
+// BoundOtherRegexes gives the limits here to the regexes of a user's JavaScript,
+// which would otherwise keep a core busy long after that code was given up. It
+// changes the library's defaults, so it is for whoever owns the process.
+func BoundOtherRegexes() {
+	regexp2.DefaultMatchTimeout = 2 * TimeLimit
+	regexp2.DefaultOptimizationOptions.MaxBacktrackingStackSize = maxBacktrack
 }

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -43,19 +42,14 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func TestLimitsAreRefusedByName(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
-	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
-	}
-	deep := strings.Repeat("[", 5000) + strings.Repeat("]", 5000)
-	_, bombErr := ParseYAML(Pos{"f", 1}, bomb)
-	_, yamlErr := ParseYAML(Pos{"f", 1}, deep)
-	_, jsonErr := ParseJSON([]byte(deep))
-	for err, want := range map[error]string{bombErr: "f:8: aliases expand past the limit", yamlErr: "limit of 100 levels", jsonErr: "limit of 100 levels"} {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%v, want %q", err, want)
+func TestNearest(t *testing.T) {
+	for name, want := range map[string]string{"txet": "text", "Kind": "kind", "ids": "id", "qq": "q", "mid": "id", "x": "", "no": "", "label": ""} {
+		if got, _ := Nearest(name, []string{"id", "q", "kind", "text"}); got != want {
+			t.Errorf("the nearest to %q is %q, want %q", name, got, want)
 		}
+	}
+	if got, ok := Nearest("kind", []string{"id", "label"}); ok {
+		t.Errorf("the nearest to kind is %q", got)
 	}
 }
 

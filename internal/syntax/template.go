@@ -29,11 +29,11 @@ func ParseTemplate(v *Value) (*Template, error) {
 	if v.Block {
 		at.Line++
 	}
-	literal := ""
+	var literal strings.Builder
 	for {
 		before, after, found := strings.Cut(rest, "{{")
 		if !found {
-			t.literals = append(t.literals, literal+rest)
+			t.literals = append(t.literals, literal.String()+rest)
 			return t, nil
 		}
 		if v.Block {
@@ -42,15 +42,18 @@ func ParseTemplate(v *Value) (*Template, error) {
 		rest = rest[len(before):]
 		switch m := reference.FindStringSubmatch(rest); {
 		case strings.HasSuffix(before, `\`):
-			literal, rest = literal+before[:len(before)-1]+"{{", after
+			literal.WriteString(before[:len(before)-1] + "{{")
+			rest = after
 		case strings.HasPrefix(after, "{"):
-			literal, rest = literal+before+"{", rest[1:]
+			literal.WriteString(before + "{")
+			rest = rest[1:]
 		case m == nil:
 			line, _, _ := strings.Cut(rest, "\n")
 			return nil, at.Errorf(`%q is not a placeholder; write {{name}}, or \{{ for literal braces`, Clip(line, 30))
 		default:
-			t.literals, t.refs = append(t.literals, literal+before), append(t.refs, Ref{m[1], at})
-			literal, rest = "", rest[len(m[0]):]
+			t.literals, t.refs = append(t.literals, literal.String()+before), append(t.refs, Ref{m[1], at})
+			literal.Reset()
+			rest = rest[len(m[0]):]
 		}
 	}
 }
@@ -65,7 +68,7 @@ func (t *Template) Render(vars *Value, escape func(string) string) (string, erro
 		return t.literals[0], nil
 	}
 	var missing []error
-	parts := append(make([]string, 0, 8), t.literals[0])
+	parts, size := append(make([]string, 0, 8), t.literals[0]), 0
 	for i, ref := range t.refs {
 		v, err := ref.Lookup(vars)
 		if err != nil {
@@ -75,6 +78,9 @@ func (t *Template) Render(vars *Value, escape func(string) string) (string, erro
 		text := v.String()
 		if escape != nil {
 			text = escape(text)
+		}
+		if size += len(text); size > MaxFile {
+			return "", ref.Pos.Errorf("the vars make this text longer than the limit of 64 MiB; use them less often")
 		}
 		parts = append(parts, text, t.literals[i+1])
 	}

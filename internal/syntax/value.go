@@ -82,9 +82,14 @@ func (v *Value) Lookup(path string) *Value {
 
 // Without returns a map without the given keys.
 func (v *Value) Without(keys ...string) *Value {
-	out := &Value{Kind: Map, Pos: v.Pos}
+	const few = 32
+	out, dropped := &Value{Kind: Map, Pos: v.Pos}, func(k string) bool { return slices.Contains(keys, k) }
+	if len(keys) > few {
+		sorted := slices.Sorted(slices.Values(keys))
+		dropped = func(k string) bool { _, found := slices.BinarySearch(sorted, k); return found }
+	}
 	for i, k := range v.Keys {
-		if !slices.Contains(keys, k) {
+		if !dropped(k) {
 			out.Keys, out.Items = append(out.Keys, k), append(out.Items, v.Items[i])
 		}
 	}

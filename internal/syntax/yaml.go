@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
@@ -13,9 +14,12 @@ import (
 const (
 	maxDepth         = 100
 	maxExpandedBytes = 4 * MaxFile
-	// nodeBytes is what a node counts for besides its text.
-	nodeBytes = 16
+	// maxValues bounds a piece of JSON. YAML may have aliasFactor more for each
+	// value that is written out, so that any number of cases can share a few.
+	maxValues, aliasFactor = 1_000_000, 10
 )
+
+var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 
 // ParseYAML reads one YAML document, whose first line is at start. An empty
 // document is Null.
@@ -48,12 +52,14 @@ type converter struct {
 	start    Pos
 	text     string
 	anchored map[*yaml.Node]converted
+	// written counts the values so far, and aliased those that aliases stand for.
+	written, aliased int
 }
 
-// converted is a value with the size and depth that it has once expanded.
+// converted is a value with the bytes, values and depth that it has once expanded.
 type converted struct {
-	value       *Value
-	size, depth int
+	value              *Value
+	size, count, depth int
 }
 
 func (c *converter) pos(line int) Pos {
@@ -65,10 +71,13 @@ func (c *converter) pos(line int) Pos {
 
 func (c *converter) convert(n *yaml.Node, level int) (converted, error) {
 	at := c.pos(n.Line)
-	if n.Kind == yaml.AliasNode {
+	if c.written++; n.Kind == yaml.AliasNode {
 		target, done := c.anchored[n.Alias]
 		if !done {
 			return converted{}, at.Errorf("the alias *%s refers to itself; write the value out", n.Value)
+		}
+		if c.aliased += target.count; c.aliased > maxValues+aliasFactor*c.written {
+			return converted{}, at.Errorf("aliases expand past the limit of a million values; repeat less, and put what all cases share at the top of the eval")
 		}
 		shared := *target.value
 		shared.Pos, shared.Block = at, false
@@ -78,7 +87,7 @@ func (c *converter) convert(n *yaml.Node, level int) (converted, error) {
 	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.ShortTag(), "!!") {
 		return converted{}, at.Errorf("YAML reads %s as a tag; %s", n.Tag, c.quoteRemedy(n.Line, "put the text in quotes"))
 	}
-	out := converted{value: &Value{Pos: at}, size: nodeBytes + len(n.Value)}
+	out := converted{value: &Value{Pos: at}, size: len(n.Value), count: 1}
 	if n.Kind == yaml.ScalarNode {
 		out.value.Kind, out.value.Text, out.value.Block = scalarKind(n), n.Value, n.Style&yaml.LiteralStyle != 0
 	} else if level <= maxDepth {
@@ -87,7 +96,7 @@ func (c *converter) convert(n *yaml.Node, level int) (converted, error) {
 		}
 	}
 	if level+out.depth > maxDepth {
-		return converted{}, at.Errorf("nested deeper than the limit of %d levels; flatten it", maxDepth)
+		return converted{}, at.Errorf("%w; flatten it", errTooDeep)
 	}
 	if out.size > maxExpandedBytes {
 		return converted{}, at.Errorf("aliases expand past the limit of 256 MiB; repeat less")
@@ -106,7 +115,7 @@ func (c *converter) fill(out *converted, n *yaml.Node, level int) error {
 		if err != nil {
 			return err
 		}
-		out.size, out.depth = out.size+item.size, max(out.depth, item.depth+1)
+		out.size, out.count, out.depth = out.size+item.size, out.count+item.count, max(out.depth, item.depth+1)
 		v.Items = append(v.Items, item.value)
 	}
 	if v.Kind = List; n.Kind == yaml.SequenceNode {

@@ -17,6 +17,8 @@ func (c *converter) syntaxError(err error) error {
 	}
 	line, remedy := load.Mark.Line, "check the indentation, quotes and brackets"
 	switch {
+	case strings.Contains(load.Message, "max depth"):
+		return c.pos(line).Errorf("%w; flatten it", errTooDeep)
 	case strings.Contains(load.Message, "escape"):
 		remedy = "use single quotes, in which a backslash is just a backslash"
 	case strings.HasPrefix(strings.TrimLeft(c.line(line), " "), "\t"):

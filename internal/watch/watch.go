@@ -14,6 +14,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/gauge/gauge/internal/find"
 )
 
 const (
@@ -27,16 +29,15 @@ const (
 // Files watches folders rather than files, so that it sees a save by rename.
 type Files struct {
 	events *fsnotify.Watcher
-	ignore func(folder string) bool
 	// added holds what was added since the last Wait.
 	added map[string]bool
 	err   error
 }
 
-// New returns Files that do not look into the folders that ignore names.
-func New(ignore func(folder string) bool) (*Files, error) {
+// New returns Files, which do not look into the folders that a search for evals skips.
+func New() (*Files, error) {
 	events, err := fsnotify.NewWatcher()
-	return &Files{events: events, ignore: ignore, added: map[string]bool{}}, err
+	return &Files{events: events, added: map[string]bool{}}, err
 }
 
 // Close stops watching.
@@ -90,7 +91,7 @@ func (f *Files) walk(path string, visit func(path string, isDir bool)) {
 	}
 	// What cannot be read is passed over: reading it for a run gives the error.
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name != "." && entry.IsDir() && (f.ignore(entry.Name()) || entry.Name() == "__pycache__") {
+		if err != nil || name != "." && entry.IsDir() && (find.Ignored(entry.Name()) || entry.Name() == "__pycache__") {
 			return fs.SkipDir
 		}
 		name = filepath.Join(root, name)

@@ -19,6 +19,7 @@ import (
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/gold"
 	"github.com/gauge/gauge/internal/report"
+	"github.com/gauge/gauge/internal/rundir"
 )
 
 const pageSize = 100
@@ -69,7 +70,7 @@ func (s *Server) open(name string) (*folded, error) {
 		return nil, err
 	}
 	f := &folded{first: picker{limit: pageSize, rank: report.Urgency}}
-	for _, path := range []string{gauge.JournalPath(dir), dir} {
+	for _, path := range []string{rundir.Journal(dir), dir} {
 		if info, err := os.Stat(path); err == nil {
 			f.stamp += fmt.Sprint(info.Size(), info.ModTime())
 		}

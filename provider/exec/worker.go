@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,90 +18,12 @@ import (
 	"github.com/gauge/gauge/llm"
 )
 
-// farewell is how long a worker has to exit once its stdin is closed.
-const farewell = 200 * time.Millisecond
-
-// pool keeps the command running, once for each call in flight.
-type pool struct {
-	provider
-
-	mu   sync.Mutex
-	idle []*worker
-}
-
-func (*pool) Traits() llm.Traits { return llm.Traits{Class: llm.Program, ReportsCalls: true} }
-
-func (p *pool) Complete(ctx context.Context, r llm.Request) (llm.Response, error) {
-	session, end := p.Session()
-	defer end()
-	return session.Complete(ctx, r)
-}
-
-// Session keeps one worker for a whole conversation. A worker that misbehaves is
-// ended, as what it prints next could be taken for another case's answer.
-func (p *pool) Session() (llm.Provider, func()) {
-	var w *worker
-	ask := func(ctx context.Context, r llm.Request) (_ llm.Response, err error) {
-		if w == nil {
-			if w, err = p.take(); err != nil {
-				return llm.Response{}, err
-			}
-		}
-		reply, err := w.exchange(ctx, r)
-		if err != nil {
-			w = nil
-			return llm.Response{}, err
-		}
-		return readReply(reply)
-	}
-	return llm.Func(ask), func() {
-		if p.mu.Lock(); w != nil {
-			p.idle = append(p.idle, w)
-		}
-		p.mu.Unlock()
-	}
-}
-
-func (p *pool) take() (*worker, error) {
-	for {
-		var w *worker
-		if p.mu.Lock(); len(p.idle) > 0 {
-			w, p.idle = p.idle[len(p.idle)-1], p.idle[:len(p.idle)-1]
-		}
-		if p.mu.Unlock(); w == nil {
-			return startWorker(p.command, p.env)
-		}
-		select {
-		case <-w.lines: // It has exited, or printed a line that nobody asked for.
-			_ = w.stop()
-		default:
-			return w, nil
-		}
-	}
-}
-
-// Close ends the workers. A later call starts new ones.
-func (p *pool) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var ending sync.WaitGroup
-	for _, w := range p.idle {
-		ending.Go(func() {
-			_ = w.Stdin.Close()
-			w.linger()
-			_ = w.stop() // Its answers are all in, so how it ends does not matter.
-		})
-	}
-	ending.Wait()
-	p.idle = nil
-	return nil
-}
-
 type worker struct {
 	*proc.Process
 	// lines is closed when its stdout ends, with tooLong set if that is why.
 	lines   chan []byte
 	tooLong bool
+	slowest time.Duration
 }
 
 func startWorker(command string, env []string) (*worker, error) {
@@ -124,13 +45,6 @@ func startWorker(command string, env []string) (*worker, error) {
 		w.tooLong = errors.Is(scanner.Err(), bufio.ErrTooLong)
 	}()
 	return w, nil
-}
-
-func (w *worker) linger() {
-	select {
-	case <-w.Exited():
-	case <-time.After(farewell):
-	}
 }
 
 func (w *worker) stop() error {
@@ -158,6 +72,7 @@ func (w *worker) exchange(ctx context.Context, r llm.Request) (gjson.Result, err
 		_ = w.stop()
 		return gjson.Result{}, err
 	}
+	began := time.Now()
 	go func() { _, _ = w.Stdin.Write(append(request, '\n')) }() // If it has gone, its stdout ends too.
 	select {
 	case <-ctx.Done():
@@ -169,11 +84,12 @@ func (w *worker) exchange(ctx context.Context, r llm.Request) (gjson.Result, err
 			err = llm.ErrTooLarge
 		case !ok:
 			return reply, fmt.Errorf("the worker ended before it answered: %w", cmp.Or(w.stop(), errors.New("exit status 0; keep reading lines until stdin ends")))
-		case !gjson.ValidBytes(line) || !reply.Get("output").Exists() && !agent.CallsIn(reply).Exists() && !reply.Get("error").Exists():
+		case !isAnswer(line):
 			err = fmt.Errorf(`the worker printed a line that is not {"output": …}; send anything else to stderr: %s`, line)
 		case cmp.Or(reply.Get("conversationId").Str, r.ConversationID) != r.ConversationID:
 			err = errors.New("the worker answered another conversation; print exactly one line for each that is read")
 		default:
+			w.slowest = max(w.slowest, time.Since(began))
 			return reply, nil
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -22,9 +21,6 @@ import (
 	"github.com/gauge/gauge/llm"
 	"github.com/gauge/gauge/provider/internal/web"
 )
-
-// given are the names that its templates have besides the case's vars.
-var given = []string{"prompt", "system", "messages", "conversationId"}
 
 // Options are the keys of {type: http}.
 type Options struct {
@@ -42,18 +38,6 @@ type app struct {
 	url     *syntax.Template
 	headers map[string]*syntax.Template
 	body    func(vars *syntax.Value) (string, error)
-}
-
-// Refs returns the case's vars that a provider's options use.
-func Refs(options *syntax.Value) []syntax.Ref {
-	tree, err := syntax.ParseTree(cmp.Or(options, &syntax.Value{}))
-	if err != nil { // New reports it.
-		return nil
-	}
-	return slices.DeleteFunc(tree.Refs(), func(r syntax.Ref) bool {
-		head, _, _ := strings.Cut(r.Name, ".")
-		return slices.Contains(given, head)
-	})
 }
 
 // New is the llm.Factory of {type: http}.
@@ -196,7 +180,7 @@ func follow(reply gjson.Result, path string) gjson.Result {
 
 func (a *app) read(body []byte) (r llm.Response, err error) {
 	var reply gjson.Result
-	if gjson.ValidBytes(body) {
+	if syntax.IsJSON(body) {
 		reply = gjson.ParseBytes(body)
 	}
 	calls := agent.CallsIn(reply)
