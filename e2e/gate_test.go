@@ -360,3 +360,26 @@ func TestPipedLabelling(t *testing.T) {
 		t.Errorf("%d proposals were fetched for 3 items", p.calls())
 	}
 }
+
+func TestTheOtherKeysOfATask(t *testing.T) {
+	t.Parallel()
+	p := gated(t, nil)
+	p.write("how.md", "Be strict.")
+	p.edit("a.task.yaml", "openai/gpt-4o", "{type: openai}")
+	p.edit("a.task.yaml", "paths: {", `defaultModel: my-model
+costPer1MTokens: {my-model: {in: 5, out: 25}}
+configHashes: {promptVersion: v3}
+gate: {minPooledRecall: 0.7, weighted: false}
+labeling: {guidelines: how.md, renderItem: "<{{queue}}> {{text}}"}
+paths: {outDir: out, `)
+	r := p.gauge(0, "eval", "--split", "dev", "--reporter", "json").json().
+		is("config.model", "my-model", "config.configHashes.promptVersion", "v3", "config.weighted", "false", "totalUsage.inputTokens", "15000",
+			`perThreshold.0.gate.criteria.#(name=="minPooledRecall").limit`, "0.7", "perThreshold.0.corpus.structuredExactMatch.value", "null")
+	r.is("perThreshold.0.confusion.bug.bug", r.Get(`perThreshold.0.perKind.#(kind=="bug").tp`).Raw)
+	equal(t, "the cost", fmt.Sprintf("%.4f", r.Get("totalUsage.costUSD").Num), "0.1500")
+	contains(t, p.read("out/"+r.Get("config.runId").Str+"/report.md"), "PASS")
+	p.edit("a.task.yaml", "v3", "v4")
+	p.refused("never finished a dev run", holdout...)
+	p.must(os.Remove(p.path("labels.jsonl")))
+	contains(t, p.piped(0, "q\n", "label", "--split", "dev").all(), "\n<q")
+}

@@ -80,6 +80,25 @@ func keywordOnly() map[string]gold.Extractor[Ticket, Pred] {
 	return map[string]gold.Extractor[Ticket, Pred]{"keyword": gold.Func("v1", keyword)}
 }
 
+func ExampleRecorded() {
+	dir, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(dir)
+	_, labels := synthetic.Tickets()
+	saved := filepath.Join(dir, "predictions.jsonl")
+	_ = os.WriteFile(saved, []byte(strings.NewReplacer(`"provenance":"synthetic"`, `"certainty":"high"`, "feature", "note").Replace(labels)), 0o666)
+	project := bind(dir, map[string]gold.Extractor[Ticket, Pred]{"saved": gold.Recorded[Ticket, Pred](saved)})
+
+	_, _ = project.Sample(context.Background(), gold.SampleOptions{})
+	results, _ := project.Eval(context.Background(), gold.EvalOptions{Split: gold.Dev})
+	for _, kind := range results.Decided().PerKind {
+		fmt.Println(kind.Kind, "recall", *kind.Recall)
+	}
+	// Output:
+	// note recall 1
+	// bug recall 1
+	// feature recall 0
+}
+
 func ExampleBind() {
 	dir, _ := os.MkdirTemp("", "example")
 	defer os.RemoveAll(dir)

@@ -10,9 +10,6 @@ import (
 	"github.com/gauge/gauge/llm"
 )
 
-// Date is when the table's prices held.
-const Date = "2026-08-21"
-
 //go:embed prices.txt
 var table string
 

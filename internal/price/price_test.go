@@ -2,6 +2,8 @@ package price
 
 import (
 	"math"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,7 +44,8 @@ func TestEveryRowParses(t *testing.T) {
 			}
 		}
 	}
-	if !strings.Contains(table, Date) {
-		t.Error("the table has another date")
+	manual, err := os.ReadFile("../../docs/providers.md")
+	if date := regexp.MustCompile(`\d{4}-\d\d-\d\d`).FindString(table); err != nil || !strings.Contains(string(manual), "prices dated "+date) {
+		t.Errorf("the manual does not give the table's date, %s: %v", date, err)
 	}
 }

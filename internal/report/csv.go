@@ -39,7 +39,7 @@ func writeCSV(w *bufio.Writer, r *gauge.Report, _ Style) error {
 		if err != nil {
 			return err
 		}
-		row, regression, failures := NewCase(r, &c), "", []string{}
+		row, regression, failures := newCase(r, &c), "", []string{}
 		if c.Regression {
 			regression = c.Worse
 		}

@@ -52,8 +52,8 @@ var token = regexp.MustCompile(`[\p{Latin}\p{Cyrillic}\p{Greek}\pN]+|\s+|.`)
 // the old one, or "+" if only in the new.
 type Segment [2]string
 
-// WordDiff compares two outputs word by word.
-func WordDiff(was, now string) (diff []Segment) {
+// wordDiff compares two outputs word by word.
+func wordDiff(was, now string) (diff []Segment) {
 	a, b := token.FindAllString(was, -1), token.FindAllString(now, -1)
 	add := func(op string, tokens []string) {
 		if len(tokens) > 0 {

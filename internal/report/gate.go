@@ -41,8 +41,8 @@ func SaveGate(r *gold.Results) (err error) {
 	return err
 }
 
-// GateHeadline reads like "FAIL (holdout, look 2, threshold high)".
-func GateHeadline(v gold.Verdict) string {
+// gateHeadline reads like "FAIL (holdout, look 2, threshold high)".
+func gateHeadline(v gold.Verdict) string {
 	word, terms := "FAIL", []string{"dev preview"}
 	if v.Pass {
 		word = "PASS"
@@ -93,7 +93,7 @@ func basis(r *gold.Results) string {
 
 func writeGateTTY(w *bufio.Writer, r *gold.Results, s Style) error {
 	c, decided := r.Config, r.Decided()
-	fmt.Fprintf(w, "%s on %s: %s, %d errored, %d skipped · %s\n\n", s.Bold(words.Line(c.Extractor, 80)), c.Split, words.Count(c.Items, "item"), c.ItemsErrored, c.ItemsSkipped, Usage(r.TotalUsage.Spend))
+	fmt.Fprintf(w, "%s on %s: %s, %d errored, %d skipped · %s\n\n", s.Bold(words.Line(c.Extractor, 80)), c.Split, words.Count(c.Items, "item"), c.ItemsErrored, c.ItemsSkipped, usageWords(r.TotalUsage.Spend))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if len(r.PerThreshold) > 1 {
 		fmt.Fprintln(table, "threshold\tprecision\trecall\tgate")
@@ -112,7 +112,7 @@ func writeGateTTY(w *bufio.Writer, r *gold.Results, s Style) error {
 	}
 	fmt.Fprintln(w, s.Dim(fmt.Sprintf("As sampled: precision %s · recall %s", decided.Pooled.PrecisionInterval, decided.Pooled.RecallInterval)))
 	paint := map[bool]func(string) string{true: s.Good, false: s.Bad}[r.Verdict.Pass]
-	fmt.Fprintf(w, "\n%s\n", s.Bold(paint("Gate: "+words.Line(GateHeadline(r.Verdict), maxLine))))
+	fmt.Fprintf(w, "\n%s\n", s.Bold(paint("Gate: "+words.Line(gateHeadline(r.Verdict), maxLine))))
 	for _, reason := range decided.Gate.Reasons {
 		fmt.Fprintln(w, "-", reason)
 	}
@@ -134,7 +134,7 @@ func gateNotes(r *gold.Results) []string {
 // name shows a name from the task as it is, unless Markdown would act on it.
 func name(text string) string {
 	if strings.ContainsAny(text, "@<>[]`*|#\\&\n") || words.Printable(text) != text || strings.HasPrefix(text, "_") {
-		return CodeCell(text, 200)
+		return inCodeCell(text, 200)
 	}
 	return text
 }
@@ -147,12 +147,12 @@ func tableHead(w io.Writer, cells ...string) {
 
 func writeGateMarkdown(w *bufio.Writer, r *gold.Results, _ Style) error {
 	c, u := r.Config, r.TotalUsage
-	fmt.Fprintf(w, "# Eval run %s\n\n**Verdict: %s**\n\n", c.RunID, name(GateHeadline(r.Verdict)))
+	fmt.Fprintf(w, "# Eval run %s\n\n**Verdict: %s**\n\n", c.RunID, name(gateHeadline(r.Verdict)))
 	for _, note := range gateNotes(r) {
-		fmt.Fprintf(w, "%s\n\n", map[bool]string{true: note, false: Code(note, 800)}[note == r.Verdict.Advice])
+		fmt.Fprintf(w, "%s\n\n", map[bool]string{true: note, false: inCode(note, 800)}[note == r.Verdict.Advice])
 	}
 	fmt.Fprintf(w, "Extractor %s, model %s · %s: %d errored, %d skipped\n\nTokens: %d in / %d out · mean latency %dms/item · cost %s\n",
-		name(c.Extractor), name(c.Model), words.Count(c.Items, "item"), c.ItemsErrored, c.ItemsSkipped, u.InputTokens, u.OutputTokens, u.MeanLatencyMs, Cost(u.Spend))
+		name(c.Extractor), name(c.Model), words.Count(c.Items, "item"), c.ItemsErrored, c.ItemsSkipped, u.InputTokens, u.OutputTokens, u.MeanLatencyMs, costWords(u.Spend))
 	for i := range r.PerThreshold {
 		writeThreshold(w, r, &r.PerThreshold[i])
 	}
@@ -191,7 +191,7 @@ func writeThreshold(w *bufio.Writer, r *gold.Results, t *gold.Threshold) {
 	fmt.Fprintf(w, "As sampled. Pooled (%s): %s · errored items: %d\n", name(strings.Join(r.Config.GatedKinds, "+")), strings.Join(parts, " · "), p.Errored)
 	verdict := r.Verdict
 	verdict.Pass, verdict.Open, verdict.Threshold = t.Gate.Pass, verdict.Open && t == r.Decided(), ""
-	fmt.Fprintf(w, "\nGate: %s\n", GateHeadline(verdict))
+	fmt.Fprintf(w, "\nGate: %s\n", gateHeadline(verdict))
 	for _, reason := range t.Gate.Reasons {
 		fmt.Fprintln(w, "-", reason)
 	}
@@ -278,7 +278,7 @@ func PageResults(r *gold.Results) *gold.Results {
 }
 
 func writeGateHTML(w *bufio.Writer, r *gold.Results, _ Style) error {
-	return page.Write(w, "gauge: "+GateHeadline(r.Verdict), "gate", func(data *page.Data) error {
+	return page.Write(w, "gauge: "+gateHeadline(r.Verdict), "gate", func(data *page.Data) error {
 		_, err := data.Add(PageResults(r))
 		return err
 	})

@@ -34,7 +34,7 @@ type PageHead struct {
 
 // NewPageHead returns the top of r's page.
 func NewPageHead(r *gauge.Report) PageHead {
-	h := PageHead{NewHead(r), Usage(r.Summary.Spend), changes(r), graders(r), make([]string, len(r.Evals))}
+	h := PageHead{newHead(r), usageWords(r.Summary.Spend), changes(r), graders(r), make([]string, len(r.Evals))}
 	for i, e := range r.Evals {
 		if e.Gap != nil {
 			h.Gaps[i] = gapWords(e.Gap)
@@ -46,9 +46,9 @@ func NewPageHead(r *gauge.Report) PageHead {
 // summaryName keeps a run's totals, so that a list of runs need not fold each.
 const summaryName = "summary.json"
 
-// SaveSummary stores r's totals in its folder.
-func SaveSummary(r *gauge.Report) error {
-	return disk.ReplaceDerived(filepath.Join(r.Dir, summaryName), func(w io.Writer) error { return json.MarshalWrite(w, NewHead(r)) })
+// saveSummary stores r's totals in its folder.
+func saveSummary(r *gauge.Report) error {
+	return disk.ReplaceDerived(filepath.Join(r.Dir, summaryName), func(w io.Writer) error { return json.MarshalWrite(w, newHead(r)) })
 }
 
 // Summary returns the totals of the stored run in dir, as JSON.
@@ -62,7 +62,7 @@ func Summary(dir string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(NewHead(r))
+	return json.Marshal(newHead(r))
 }
 
 // PageCase is a case as a page shows it.
@@ -76,7 +76,7 @@ type PageCase struct {
 
 // NewPageCase returns c with its long texts cut, and its diff.
 func NewPageCase(r *gauge.Report, c *gauge.Case) PageCase {
-	p := PageCase{Case: NewCase(r, c), Urgency: Urgency(c), Worse: c.Worse}
+	p := PageCase{Case: newCase(r, c), Urgency: Urgency(c), Worse: c.Worse}
 	for _, text := range []*string{&p.System, &p.Prompt, &p.Output, &p.Reasoning} {
 		*text = syntax.Clip(*text, maxPageText)
 	}
@@ -84,7 +84,7 @@ func NewPageCase(r *gauge.Report, c *gauge.Case) PageCase {
 		p.Vars = nil
 	}
 	if outputChanged(c) {
-		p.Diff = WordDiff(syntax.Clip(c.Baseline.Output, maxPageText), p.Output)
+		p.Diff = wordDiff(syntax.Clip(c.Baseline.Output, maxPageText), p.Output)
 	}
 	if p.Baseline != nil {
 		p.Baseline.Output = syntax.Clip(p.Baseline.Output, maxLine)

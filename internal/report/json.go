@@ -135,8 +135,8 @@ func passOf(r *gauge.Report, v gauge.Verdict) *bool {
 	return new(v == gauge.Pass)
 }
 
-// NewHead returns the JSON report of r, without its cases.
-func NewHead(r *gauge.Report) Head {
+// newHead returns the JSON report of r, without its cases.
+func newHead(r *gauge.Report) Head {
 	h := Head{
 		Version: 1, Run: jsonRun{r.Info.ID, r.Complete(), r.Info.Started, r.Info.Ended},
 		Verdict: r.Verdict, Pass: passOf(r, r.Verdict), Summary: newTotals(r.Summary), SuiteTest: r.SuiteTest, Causes: r.Causes, Notes: r.Notes,
@@ -151,8 +151,8 @@ func NewHead(r *gauge.Report) Head {
 	return h
 }
 
-// NewCase returns a case as the JSON report has it.
-func NewCase(r *gauge.Report, c *gauge.Case) Case {
+// newCase returns a case as the JSON report has it.
+func newCase(r *gauge.Report, c *gauge.Case) Case {
 	out := Case{
 		File: c.ID.Source, Name: c.ID.Case, Provider: r.Evals[c.Eval].Provider, Status: c.Status, Output: c.Output, LatencyMs: c.LatencyMs,
 		Cached: c.Cached, CostUSD: c.Spend.USD(), System: c.System, Prompt: c.Prompt, Reasoning: c.Reasoning, Vars: c.Vars, Change: c.Change, Rerun: c.Rerun,
@@ -181,7 +181,7 @@ func NewCase(r *gauge.Report, c *gauge.Case) Case {
 }
 
 func writeJSON(w *bufio.Writer, r *gauge.Report, _ Style) error {
-	return writeWithCases(w, NewHead(r), r, r.Cases())
+	return writeWithCases(w, newHead(r), r, r.Cases())
 }
 
 // writeWithCases indents an object, and adds cases to it, each on a line.
@@ -196,7 +196,7 @@ func writeWithCases[T any](w *bufio.Writer, object T, r *gauge.Report, cases ite
 	for c, err := range cases {
 		if err == nil {
 			w.WriteString(separator)
-			separator, err = ",\n    ", jsonv2.MarshalWrite(w, NewCase(r, &c), jsontext.AllowInvalidUTF8(true))
+			separator, err = ",\n    ", jsonv2.MarshalWrite(w, newCase(r, &c), jsontext.AllowInvalidUTF8(true))
 		}
 		if err != nil {
 			return err

@@ -20,8 +20,8 @@ const (
 	commentMarker = "<!-- gauge-report -->"
 )
 
-// Code shows untrusted text in Markdown as it is: no link, mention or HTML.
-func Code(text string, n int) string {
+// inCode shows untrusted text in Markdown as it is: no link, mention or HTML.
+func inCode(text string, n int) string {
 	text = words.Line(text, n)
 	fence := "`"
 	for strings.Contains(text, fence) {
@@ -33,16 +33,16 @@ func Code(text string, n int) string {
 	return fence + text + fence
 }
 
-// CodeCell is Code for a table, where a pipe would end the cell. A backslash
+// inCodeCell is inCode for a table, where a pipe would end the cell. A backslash
 // before one would undo its escape, so a space parts them.
-func CodeCell(text string, n int) string {
-	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(Code(text, n))
+func inCodeCell(text string, n int) string {
+	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(inCode(text, n))
 }
 
 func writeMarkdown(w *bufio.Writer, r *gauge.Report, _ Style) error {
 	fmt.Fprintf(w, "%s\n## %s gauge: %s\n\n**%s** · pass rate %s\n", commentMarker, statusMarks[verdictStatus[r.Verdict]], verdictWords[r.Verdict], counts(r.Summary, Style{}), r.Summary.PassRate())
 	if line := changes(r); line != "" {
-		fmt.Fprintf(w, "\n%s.\n", strings.Replace(line, " at "+r.Info.Against+":", " at "+Code(r.Info.Against, 100)+":", 1))
+		fmt.Fprintf(w, "\n%s.\n", strings.Replace(line, " at "+r.Info.Against+":", " at "+inCode(r.Info.Against, 100)+":", 1))
 	}
 	groups, err := notable(r, maxInComment, func(*gauge.Case) bool { return true })
 	totals := urgencyCounts(r)
@@ -63,17 +63,17 @@ func writeMarkdown(w *bufio.Writer, r *gauge.Report, _ Style) error {
 		if e.Gap != nil {
 			rate += "; " + gapWords(e.Gap)
 		}
-		text := fmt.Sprintf("| %s | %s | %s | %s | %dms | %s |\n", statusMarks[verdictStatus[e.Verdict]], CodeCell(e.File, 150), CodeCell(e.Provider, 80), rate, e.MeanLatencyMs(), Cost(e.Spend))
+		text := fmt.Sprintf("| %s | %s | %s | %s | %dms | %s |\n", statusMarks[verdictStatus[e.Verdict]], inCodeCell(e.File, 150), inCodeCell(e.Provider, 80), rate, e.MeanLatencyMs(), costWords(e.Spend))
 		for _, s := range e.Slices()[:min(len(e.Slices()), 10)] {
-			text += fmt.Sprintf("| | ↳ %s | | %s | | |\n", CodeCell(s.Var+"="+s.Value, 60), s.PassRate)
+			text += fmt.Sprintf("| | ↳ %s | | %s | | |\n", inCodeCell(s.Var+"="+s.Value, 60), s.PassRate)
 		}
 		return text
 	})
 	w.WriteString("\n")
-	writeBounded(w, r.Notes, len(r.Notes), func(note string) string { return "- " + Code(note, 600) + "\n" })
-	fmt.Fprintf(w, "\n%s", Usage(r.Summary.Spend))
+	writeBounded(w, r.Notes, len(r.Notes), func(note string) string { return "- " + inCode(note, 600) + "\n" })
+	fmt.Fprintf(w, "\n%s", usageWords(r.Summary.Spend))
 	for _, name := range graders(r)[:min(4, len(graders(r)))] {
-		fmt.Fprintf(w, " · %s", Code(name, 100))
+		fmt.Fprintf(w, " · %s", inCode(name, 100))
 	}
 	w.WriteString("\n")
 	return err
@@ -98,20 +98,20 @@ func writeBounded[T any](w *bufio.Writer, items []T, total int, format func(T) s
 func markdownCase(r *gauge.Report, c *gauge.Case) string {
 	const maxProblems, maxText = 3, 160
 	lines := Problems(c)
-	text := "- " + Code(r.Title(c), 200) + "\n"
+	text := "- " + inCode(r.Title(c), 200) + "\n"
 	for _, line := range lines[:min(len(lines), maxProblems)] {
-		text += "  - " + Code(line, maxText) + "\n"
+		text += "  - " + inCode(line, maxText) + "\n"
 	}
 	if c.Worse != "" && outputChanged(c) {
 		for _, line := range lineDiff(c.Baseline.Output, c.Output, 4) {
-			text += "  - " + map[byte]string{'-': "was ", '+': "now "}[line[0]] + Code(line[2:], maxText) + "\n"
+			text += "  - " + map[byte]string{'-': "was ", '+': "now "}[line[0]] + inCode(line[2:], maxText) + "\n"
 		}
 	} else if said := transcript(c); said != nil && c.Status != gauge.Passed {
 		for _, line := range said[max(0, len(said)-6):] {
-			text += "  - " + Code(line, maxText) + "\n"
+			text += "  - " + inCode(line, maxText) + "\n"
 		}
 	} else if c.Status == gauge.Failed {
-		text += "  - output " + Code(c.Output, maxText) + "\n"
+		text += "  - output " + inCode(c.Output, maxText) + "\n"
 	}
 	return text
 }

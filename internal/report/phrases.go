@@ -31,8 +31,8 @@ func counts(t gauge.Totals, s Style) string {
 	return strings.Join(append(parts, fmt.Sprint(t.Total, " total")), ", ")
 }
 
-// Cost never shows an unknown price as nothing.
-func Cost(s gauge.Spend) string {
+// costWords never shows an unknown price as nothing.
+func costWords(s gauge.Spend) string {
 	switch {
 	case s.Unpriced == 0:
 		return words.USD(s.KnownUSD)
@@ -42,8 +42,8 @@ func Cost(s gauge.Spend) string {
 	return fmt.Sprintf("%s plus %s of unknown price", words.USD(s.KnownUSD), words.Count(s.Unpriced, "call"))
 }
 
-// Usage reads like "3 calls · 120 tokens in, 30 out · cost $0.0001".
-func Usage(s gauge.Spend) string {
+// usageWords reads like "3 calls · 120 tokens in, 30 out · cost $0.0001".
+func usageWords(s gauge.Spend) string {
 	calls := words.Count(s.Calls, "call")
 	if s.CachedCalls > 0 {
 		calls += ", " + words.Number(s.CachedCalls) + " cached"
@@ -54,7 +54,7 @@ func Usage(s gauge.Spend) string {
 	if s.InputTokens+s.OutputTokens > 0 {
 		calls += fmt.Sprintf(" · %s tokens in, %s out", words.Number(s.InputTokens), words.Number(s.OutputTokens))
 	}
-	return calls + " · cost " + Cost(s)
+	return calls + " · cost " + costWords(s)
 }
 
 // graders names the judges and embedding models of a run.

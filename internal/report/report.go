@@ -76,7 +76,7 @@ func Write(r *gauge.Report, outputs []Output, lastRun string, stdout io.Writer, 
 	var files sync.WaitGroup
 	if lastRun != "" {
 		files.Go(func() {
-			errs[len(outputs)] = errors.Join(SaveSummary(r), disk.ReplaceDerived(lastRun, func(w io.Writer) error { return writeTo(w, writeJSON, r, Style{}) }))
+			errs[len(outputs)] = errors.Join(saveSummary(r), disk.ReplaceDerived(lastRun, func(w io.Writer) error { return writeTo(w, writeJSON, r, Style{}) }))
 		})
 	}
 	// The JSON report is written once, and then copied.

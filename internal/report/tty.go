@@ -148,7 +148,7 @@ func (t tty) summary() {
 		t.line("%s %s %s: %s", t.mark(cause.Status), words.Count(cause.Cases, "case"), cause.Status, words.Line(cause.Message, 6*maxLine))
 	}
 	t.evals()
-	t.line("%s", t.Dim(words.Line(strings.Join(append([]string{"Pass rate " + r.Summary.PassRate().String(), Usage(r.Summary.Spend)}, graders(r)...), " · "), maxLine)))
+	t.line("%s", t.Dim(words.Line(strings.Join(append([]string{"Pass rate " + r.Summary.PassRate().String(), usageWords(r.Summary.Spend)}, graders(r)...), " · "), maxLine)))
 	if line := changes(r); line != "" {
 		t.line("%s", t.Dim(words.Line(line, maxLine)))
 	}
@@ -173,7 +173,7 @@ func (t tty) evals() {
 		if shown < 2*maxListed && (large || e.Compared || e.SliceBy != nil) {
 			shown++
 			t.line("%s %s  %s %s", t.mark(verdictStatus[e.Verdict]), words.Line(e.File+" ["+e.Provider+"]", maxLine), e.PassRate(),
-				t.Dim(fmt.Sprintf("· %dms a case · cost %s", e.MeanLatencyMs(), Cost(e.Spend))))
+				t.Dim(fmt.Sprintf("· %dms a case · cost %s", e.MeanLatencyMs(), costWords(e.Spend))))
 			if e.Gap != nil {
 				t.line("    against the first provider: %s", gapWords(e.Gap))
 			}

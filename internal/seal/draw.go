@@ -17,8 +17,8 @@ type Design struct {
 	Seed         int64   `json:"seed"`
 }
 
-// Share rounds a share of n half up.
-func Share(n int, share float64) int { return int(math.Floor(float64(n)*share + 0.5 + 1e-9)) }
+// shareOf rounds a share of n half up.
+func shareOf(n int, share float64) int { return int(math.Floor(float64(n)*share + 0.5 + 1e-9)) }
 
 // Urn keeps the items with the lowest keys, of however many it is offered.
 type Urn struct {
@@ -121,7 +121,7 @@ type Draw struct {
 // all be drawn, and are kept on one side.
 func NewDraw(d Design, round int, repeats bool) *Draw {
 	tag := strconv.Itoa(round)
-	return &Draw{d, NewUrn(Share(d.Total, d.BoostedShare), d.Seed, Boosted+tag, repeats), NewUrn(d.Total, d.Seed, Random+tag, repeats)}
+	return &Draw{d, NewUrn(shareOf(d.Total, d.BoostedShare), d.Seed, Boosted+tag, repeats), NewUrn(d.Total, d.Seed, Random+tag, repeats)}
 }
 
 // Offer offers an item of the corpus.
@@ -143,7 +143,7 @@ func (d *Draw) Items() ([]Item, error) {
 	sides := map[uint64]Split{}
 	for _, stratum := range [][]Item{boosted, random} {
 		shuffle(stratum, d.design.Seed, "split")
-		left := Share(len(stratum), d.design.HoldoutShare)
+		left := shareOf(len(stratum), d.design.HoldoutShare)
 		for i := range stratum {
 			it := &stratum[i]
 			if it.Split = sides[it.Folded]; it.Split == "" && left > 0 {
@@ -211,10 +211,10 @@ func (p *PoolDraw) Items(corpus [2]int) []Item {
 	rest, matching := p.urns[0].Items(""), p.urns[1].Items("")
 	share := float64(corpus[1]) / float64(max(1, corpus[0]+corpus[1]))
 	size := p.size
-	for Share(size, share) > len(matching) || size-Share(size, share) > len(rest) {
+	for shareOf(size, share) > len(matching) || size-shareOf(size, share) > len(rest) {
 		size--
 	}
-	return append(matching[:Share(size, share)], rest[:size-Share(size, share)]...)
+	return append(matching[:shareOf(size, share)], rest[:size-shareOf(size, share)]...)
 }
 
 // MinPredicted is how many predicted positives a holdout drawn from a pool has
@@ -231,7 +231,7 @@ func FromPool(pool []Item, d Design) (holdout []Item, counts [2]int) {
 		strata[at] = append(strata[at], it)
 	}
 	counts = [2]int{len(strata[0]), len(strata[1])}
-	others := min(counts[1], d.Total-min(counts[0], max(MinPredicted, Share(d.Total, d.BoostedShare))))
+	others := min(counts[1], d.Total-min(counts[0], max(MinPredicted, shareOf(d.Total, d.BoostedShare))))
 	if counts[1] > 0 {
 		others = max(1, others)
 	}

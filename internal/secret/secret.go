@@ -12,8 +12,8 @@ import (
 	"sync"
 )
 
-// Mask stands in for a secret.
-const Mask = "[redacted]"
+// mask stands in for a secret.
+const mask = "[redacted]"
 
 // minLength keeps a placeholder key such as "none" from masking ordinary words.
 const minLength = 8
@@ -69,7 +69,7 @@ func (s *Set) Scrub(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, value := range s.values {
-		text = strings.ReplaceAll(text, value, Mask)
+		text = strings.ReplaceAll(text, value, mask)
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
@@ -107,5 +107,5 @@ func (s *Set) ScrubJSON(text []byte) []byte {
 	if text = []byte(s.Scrub(string(text))); json.Valid(text) {
 		return text
 	}
-	return []byte(`"` + Mask + `"`)
+	return []byte(`"` + mask + `"`)
 }
