@@ -194,7 +194,12 @@ func mask(v *gauge.Value, it item) *gauge.Value {
 	return nil
 }
 
-func ofSplit(items []seal.Item, split Split) (out []seal.Item) {
+func ofSplit(items []seal.Item, split Split) []seal.Item {
+	n := 0
+	for _, it := range items {
+		n += seal.Index(it.Split == split)
+	}
+	out := make([]seal.Item, 0, n)
 	for _, it := range items {
 		if it.Split == split {
 			out = append(out, it)

@@ -23,7 +23,7 @@ type work struct {
 	entries []entry
 	// saved holds the recorded predictions, by id.
 	saved map[string]string
-	// inputs is a hash of all that the extractor is given.
+	// inputs is a hash of all that the extractor is given on the holdout.
 	inputs string
 	model  *gauge.Model
 }
@@ -38,7 +38,9 @@ func (x *configured) prepare(entries []entry) (*work, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.inputs = call.Hash(w.inputs, string(job.Digest))
+		if x.opts.Split == Holdout {
+			w.inputs = call.Hash(w.inputs, string(job.Digest))
+		}
 	}
 	return w, nil
 }

@@ -90,7 +90,7 @@ func sameSample(a, b []seal.Item) bool {
 func (p *Project) readSample() (items []seal.Item, _ error) {
 	var problems syntax.Problems
 	lines := map[string]int{}
-	for row, err := range rows.Read(p.Paths.Sample, rows.Columns{Required: []string{"itemId", "stratum", "split"}}) {
+	for row, err := range rows.ReadAhead(p.Paths.Sample, rows.Columns{Required: []string{"itemId", "stratum", "split"}}) {
 		if problems.Add(err); err != nil {
 			continue
 		}

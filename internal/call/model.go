@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,14 +39,12 @@ func (m *Model) cacheable() bool {
 
 // Hash returns a hex hash of parts, which cannot run into one another.
 func Hash(parts ...string) string {
-	h := sha256.New()
-	var size [8]byte
+	text := make([]byte, 0, 1024)
 	for _, part := range parts {
-		binary.BigEndian.PutUint64(size[:], uint64(len(part)))
-		h.Write(size[:])
-		_, _ = io.WriteString(h, part)
+		text = append(binary.BigEndian.AppendUint64(text, uint64(len(part))), part...)
 	}
-	return hex.EncodeToString(h.Sum(nil)[:16])
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
 }
 
 // Spend is what some calls used.

@@ -33,7 +33,6 @@ func (v *Value) fill(r gjson.Result, p Pos, depth int, room *int) (err error) {
 	if *room--; *room < 0 {
 		return errors.New("over the limit of a million values")
 	}
-	const usual = 4 // Fields in a row.
 	switch v.Pos, v.Text = p, strings.TrimSpace(r.Raw); r.Type {
 	case gjson.String:
 		v.Text = r.Str
@@ -47,17 +46,22 @@ func (v *Value) fill(r gjson.Result, p Pos, depth int, room *int) (err error) {
 		if depth >= maxDepth {
 			return errTooDeep
 		}
-		if v.Kind, v.Text, v.Items = List, "", make([]*Value, 0, usual); r.IsObject() {
-			v.Kind, v.Keys = Map, make([]string, 0, usual)
-		}
+		// Most of the garbage of a large run is rows, so each takes few allocations, of its exact size.
+		const usual = 8
+		keys, items := make([]string, 0, usual), make([]Value, 0, usual)
 		r.ForEach(func(key, item gjson.Result) bool {
-			if v.Kind == Map {
-				v.Keys = append(v.Keys, key.Str)
-			}
-			v.Items = append(v.Items, &Value{})
-			err = v.Items[len(v.Items)-1].fill(item, p, depth+1, room)
+			keys, items = append(keys, key.Str), append(items, Value{})
+			err = items[len(items)-1].fill(item, p, depth+1, room)
 			return err == nil
 		})
+		if v.Kind, v.Text = List, ""; r.IsObject() {
+			v.Kind, v.Keys = Map, append(make([]string, 0, len(keys)), keys...)
+		}
+		kept := append(make([]Value, 0, len(items)), items...)
+		v.Items = make([]*Value, len(kept))
+		for i := range kept {
+			v.Items[i] = &kept[i]
+		}
 	}
 	return err
 }

@@ -26,6 +26,8 @@ const (
 // are shared, and never changed once they are made.
 type Value struct {
 	Kind Kind
+	// Block is set when the text starts on the line after Pos, and keeps its lines.
+	Block bool
 	// Text is a scalar's text.
 	Text string
 	// Keys are a Map's keys, in source order.
@@ -34,8 +36,6 @@ type Value struct {
 	Items []*Value
 	// Pos is where the value's key is written, or else the value itself.
 	Pos Pos
-	// Block is set when the text starts on the line after Pos, and keeps its lines.
-	Block bool
 }
 
 // Strings returns a map of texts, from each key followed by its value.
