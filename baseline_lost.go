@@ -20,7 +20,10 @@ func (r *Report) findLostEntries(store Store) {
 	}
 	planned := map[string]bool{}
 	var unknown []fs.FileInfo
-	others := otherBaselines{}
+	here, _ := os.Getwd() // Without it, no other baseline is found.
+	// That a ref lacks what this folder's own baseline has is no sign of a wrong folder.
+	_, noneHere := os.Stat(store.Path(baselineName))
+	others, lookAround := otherBaselines{}, store.Dir == "" && (r.Info.Against == "" || noneHere != nil)
 	for _, e := range r.Info.Evals {
 		if planned[e.File] = true; entries[e.File] > 0 || e.Variant != "" {
 			continue
@@ -28,10 +31,10 @@ func (r *Report) findLostEntries(store Store) {
 		if info, err := os.Lstat(e.File); err == nil {
 			unknown = append(unknown, info)
 		}
-		if store.Dir != "" {
+		if !lookAround {
 			continue
 		}
-		if dir := others.holder(e.File); dir != "" {
+		if dir := others.holder(here, e.File); dir != "" {
 			r.Info.Elsewhere = append(r.Info.Elsewhere, [2]string{e.File, dir})
 		}
 	}
@@ -52,9 +55,8 @@ type otherBaselines map[string]map[string]int
 
 // holder returns the folder above an eval, if there is one besides the working
 // folder, whose baseline has entries for it.
-func (known otherBaselines) holder(file string) string {
-	here, _ := filepath.Abs(".") // Without a working folder, nothing is found.
-	whole, _ := filepath.Abs(file)
+func (known otherBaselines) holder(here, file string) string {
+	whole := filepath.Join(here, file)
 	for dir := filepath.Dir(whole); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, seen := known[dir]; !seen && dir != here {
 			path := filepath.Join(dir, Store{}.Path(baselineName))

@@ -21,7 +21,7 @@ import (
 func (p *ProviderSpec) command() string { return cmp.Or(p.Options.Get("command"), &Value{}).Text }
 
 // inputFiles are the declared inputs. A provider that declares any, or a version,
-// also gets the source files that its command names, which are easy to forget.
+// also gets the project's source files that its command names, which are easy to forget.
 func (p *ProviderSpec) inputFiles() ([]string, error) {
 	var files []string
 	for _, glob := range p.Inputs {
@@ -33,7 +33,7 @@ func (p *ProviderSpec) inputFiles() ([]string, error) {
 	}
 	if len(files) > 0 || p.Version != "" {
 		for _, script := range proc.Scripts(p.command()) {
-			if proc.IsSource(script) && !slices.ContainsFunc(files, func(file string) bool { return disk.SameFile(file, script) }) {
+			if proc.IsSource(script) && !filepath.IsAbs(script) && !slices.ContainsFunc(files, func(file string) bool { return disk.SameFile(file, script) }) {
 				files = append(files, script)
 			}
 		}
@@ -60,7 +60,6 @@ func hashFiles(files []string, dir string) (string, error) {
 		return "", nil
 	}
 	var parts []string
-	base, _ := filepath.Abs(dir)
 	for _, file := range files {
 		f, err := os.Open(file)
 		if err != nil {
@@ -70,8 +69,7 @@ func hashFiles(files []string, dir string) (string, error) {
 		if _, err = io.Copy(h, f); errors.Join(err, f.Close()) != nil {
 			return "", syntax.OpenError(file, err)
 		}
-		whole, _ := filepath.Abs(file) // Without the working folder, it could not have been read.
-		if name, err := filepath.Rel(base, whole); err == nil {
+		if name, err := filepath.Rel(cmp.Or(dir, "."), file); err == nil {
 			file = name
 		}
 		parts = append(parts, filepath.ToSlash(file), string(h.Sum(nil)))

@@ -24,7 +24,8 @@ import (
 //	{"place":7,"same":[offset,length]}  job 7 reuses the result at that span
 //
 // Results are written as they finish. The run is what the last pass says, in
-// order of place; earlier passes are there for a resumed run to reuse.
+// order of place; earlier passes are there for a resumed run to reuse, unless a
+// later one starts with "void":true.
 const journalVersion = 1
 
 type resultLine struct {
@@ -70,8 +71,10 @@ func (j *runJournal) indexEarlier() error {
 		if line.Torn {
 			return j.file.Truncate(line.Offset)
 		}
-		if _, err := startsPass(j.file.Name(), line.Bytes); err != nil {
+		if starts, err := startsPass(j.file.Name(), line.Bytes); err != nil {
 			return err
+		} else if starts && gjson.GetBytes(line.Bytes, "void").Bool() {
+			clear(j.earlier)
 		}
 		if digest := gjson.GetBytes(line.Bytes, "digest").Str; digest != "" {
 			j.earlier[maphash.String(j.seed, digest)] = line.Span
@@ -114,6 +117,12 @@ func (j *runJournal) writeResult(place int, r Result) (journal.Span, error) {
 
 func (j *runJournal) writeSame(place int, span journal.Span) error {
 	_, err := j.Write(fmt.Appendf(nil, `{"place":%d,"same":[%d,%d]}`, place, span.Offset, span.Length))
+	return err
+}
+
+// void ends the journal with an empty pass, from which nothing can be resumed.
+func (j *runJournal) void() error {
+	_, err := j.Write(fmt.Appendf(nil, `{"version":%d,"void":true}`, journalVersion))
 	return err
 }
 

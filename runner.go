@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gauge/gauge/internal/agent"
 	"github.com/gauge/gauge/internal/call"
 	"github.com/gauge/gauge/internal/disk"
 	"github.com/gauge/gauge/internal/secret"
@@ -143,7 +144,11 @@ func (x *execution) abort(err error) {
 }
 
 func (x *execution) close(finished bool) error {
-	return errors.Join(x.broker.Close(finished), x.journal.close(), os.RemoveAll(x.temporary))
+	err := x.broker.Close(finished)
+	if errors.Is(err, agent.ErrSurplus) {
+		err = errors.Join(err, x.journal.void())
+	}
+	return errors.Join(err, x.journal.close(), os.RemoveAll(x.temporary))
 }
 
 // dispatch makes passes over the jobs until none is waiting for a batch.

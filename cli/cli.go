@@ -94,7 +94,7 @@ run; 3 no verdict, as some cases errored or were not run; 130 interrupted.`,
 		Version:           buildVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: checkValues,
+		PersistentPreRunE: a.checkValues,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.exit = exitInput // A script that has lost its command must not pass.
 			return cmd.Help()

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -44,6 +43,10 @@ func (a *app) inherit(f *runFlags, paths []string) (resume string, _ []string, _
 		}
 		return "", paths, err
 	}
+	if len(paths) == 0 && !f.resume {
+		paths, err = a.inheritFailed(f, dirs)
+		return "", paths, err
+	}
 	at := slices.IndexFunc(dirs, func(dir string) bool {
 		info, err := gauge.ReadRunInfo(dir)
 		return len(paths) == 0 || err == nil && slices.Equal(info.Invocation.Paths, paths)
@@ -60,13 +63,17 @@ func (a *app) inherit(f *runFlags, paths []string) (resume string, _ []string, _
 	if f.resume && info.Shard != nil && info.Update { // A shard's -u only sets its repeats, which must stay.
 		f.update = true
 	}
-	if len(paths) == 0 && !f.resume {
-		paths = evalsRun(dirs)
-	} else if len(paths) == 0 {
+	if len(paths) == 0 {
 		paths, carried = info.Invocation.Paths, slices.Clone(info.Invocation.Paths)
 	} else if at < 0 {
 		return resume, paths, nil
 	}
+	return resume, paths, a.carry(f, info, carried)
+}
+
+// carry sets the flags that were not given as they were in a run, and says which,
+// after what else was carried.
+func (a *app) carry(f *runFlags, info gauge.RunInfo, carried []string) (err error) {
 	cacheGiven := f.set.Changed("cache") || f.set.Changed("no-cache")
 	for _, name := range slices.Sorted(maps.Keys(info.Invocation.Flags)) {
 		if f.set.Changed(name) || cacheGiven && strings.HasSuffix(name, "cache") || !f.resume && !slices.Contains(modelFlags, name) {
@@ -79,30 +86,5 @@ func (a *app) inherit(f *runFlags, paths []string) (resume string, _ []string, _
 	if len(carried) > 0 {
 		a.notify("as in that run: %s", strings.Join(carried, " "))
 	}
-	return resume, paths, err
-}
-
-// evalsRun returns the evals of the stored runs, so that a later run of one does
-// not hide the failures of another. One that is gone stays in, to be reported, if
-// it did not pass and there has been no run of everything since.
-func evalsRun(dirs []string) (files []string) {
-	seen, sinceWhole := map[string]bool{}, true
-	for _, dir := range dirs {
-		info, _ := gauge.ReadRunInfo(dir) // Planning reports a damaged run.
-		for i, e := range info.Evals {
-			_, err := os.Stat(e.File)
-			if !seen[e.File] && (err == nil || sinceWhole && !allPassed(dir, i)) {
-				files = append(files, e.File)
-			}
-			seen[e.File] = true
-		}
-		sinceWhole = sinceWhole && (info.Filtered || len(info.Invocation.Paths) > 0)
-	}
-	slices.Sort(files)
-	return files
-}
-
-func allPassed(dir string, eval int) bool {
-	r, err := gauge.OpenReport(dir)
-	return err == nil && r.Evals[eval].Passed == r.Evals[eval].Total
+	return err
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,9 +25,12 @@ func explainFlag(cmd *cobra.Command, err error) error {
 
 // checkValues refuses a flag that has taken the next one for its value, as it
 // does after an empty shell variable. That other flag would be lost.
-func checkValues(cmd *cobra.Command, _ []string) (err error) {
+func (a *app) checkValues(cmd *cobra.Command, _ []string) (err error) {
 	flags := cmd.Flags()
 	flags.Visit(func(f *pflag.Flag) {
+		if !slices.Contains(a.Args, f.Value.String()) { // After an =, it was meant.
+			return
+		}
 		name, _, _ := strings.Cut(f.Value.String(), "=")
 		long, isLong := strings.CutPrefix(name, "--")
 		if isLong && flags.Lookup(long) != nil || len(name) == 2 && name[0] == '-' && flags.ShorthandLookup(name[1:]) != nil {

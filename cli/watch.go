@@ -152,7 +152,11 @@ func (w *watcher) rerun(ctx context.Context, specs []*gauge.Spec, s setup) bool 
 	}
 	w.notify("running %s", words.Count(len(specs), "eval"))
 	meter := report.NewMeter(w.Stderr)
-	s.opts.Progress, s.opts.Notify, s.opts.Invocation = meter.Update, meter.Notify, invocation(w.flags.set, w.paths)
+	var files []string
+	for _, spec := range specs {
+		files = append(files, spec.File)
+	}
+	s.opts.Progress, s.opts.Notify, s.opts.Invocation = meter.Update, meter.Notify, invocation(w.flags.set, files)
 	suite, err := s.plan(specs, nil)
 	if err == nil {
 		err = w.execute(ctx, suite, s, meter)

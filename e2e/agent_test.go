@@ -75,7 +75,8 @@ func TestAWorkerThatAnswersTwiceIsNotGreen(t *testing.T) {
 	p.write("w.sh", "read x; "+answer+"; "+answer+"; while read x; do "+answer+"; done")
 	contains(t, p.gauge(3, "run", "-c", "1").all(), "more answers than it was asked for")
 	p.gauge(3, "report")
-	p.write("w.sh", "while read x; do "+answer+"; done; echo bye")
+	p.gauge(3, "run", "--resume")
+	p.write("w.sh", "while read x; do "+answer+`; done; echo bye; echo '{"error": null}'`)
 	p.run(0)
 }
 

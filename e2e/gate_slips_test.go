@@ -23,6 +23,8 @@ func TestASlipDoesNotPassTheGate(t *testing.T) {
 		p.write("labels.jsonl", strings.ReplaceAll(labels, `"provenance":"hand"`, `"`+c.labelKey+`":"assisted"`))
 		contains(t, p.gauge(2, "eval", "--split", "dev").all(), c.want)
 	}
+	p.write("labels.jsonl", strings.ReplaceAll(labels, "provenance", "province"))
+	p.eval(0, "dev")
 	p.write("labels.jsonl", strings.ReplaceAll(labels, `"t`, `"`))
 	contains(t, p.gauge(2, "eval", "--split", "dev").all(), `its ids read like "0" and theirs like "t`)
 }

@@ -177,7 +177,8 @@ func TestBatch(t *testing.T) {
 
 func TestAScriptIsSeenHoweverItIsNamed(t *testing.T) {
 	t.Parallel()
-	for _, command := range []string{`sh "v[2]/my app.sh"`, `sh v\[2\]/my\ app.sh`, `sh "$PWD/v[2]/my app.sh"`, `cd "v[2]" && sh "my app.sh"`} {
+	for _, command := range []string{`sh "v[2]/my app.sh"`, `sh v\[2\]/my\ app.sh`, `sh "$PWD/v[2]/my app.sh"`, `cd "v[2]" && sh "my app.sh"`,
+		`(cd "v[2]"); sh -c "sh \"v[2]/my app.sh\""`} {
 		p := newProject(t, fake.Echo)
 		p.write("v[2]/my app.sh", "cat")
 		p.write("v[2]/notes.txt", "")
@@ -192,6 +193,18 @@ func TestAScriptIsSeenHoweverItIsNamed(t *testing.T) {
 		p.write("v[2]/my app.sh", "cat")
 		p.run(0, "--cache")
 	}
+}
+
+func TestShardsAgreeAtAnyDepth(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, fake.Echo)
+	p.write("tool.sh", "cat")
+	for i, clone := range []string{"a", "deep/b"} {
+		p.write(clone+"/a.eval.yaml", fmt.Sprintf("provider: {type: exec, command: 'sh %s', inputs: [%[1]s]}\nprompt: hi", p.path("tool.sh")))
+		p.command("sh", "-c", fmt.Sprintf("cd %s && gauge run --shard %d/2", clone, i+1)).start().wait(0)
+	}
+	p.gauge(0, "merge", "a", "deep")
+	p.gauge(0, "run", "a", "--dry-run", "--provider", "{type: exec, command: 'cat <(echo a) $(echo b) ${c:?} $((1/0))'}")
 }
 
 func TestAFullDiskLosesNoLabel(t *testing.T) {

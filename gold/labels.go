@@ -12,6 +12,8 @@ import (
 	"time"
 	"unique"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/journal"
 	"github.com/gauge/gauge/internal/rows"
@@ -97,7 +99,7 @@ func (p *Project) loadLabels(wanted func(id string) bool) (_ map[string]*label, 
 		}
 	}
 	if name := p.vouched.Name; name != "" && keys != nil && !found[name] {
-		if _, near := syntax.Nearest(name, keys); near || name != "provenance" {
+		if near, _ := syntax.Nearest(name, keys); levenshtein.ComputeDistance(name, strings.ToLower(near)) <= 2 || name != "provenance" {
 			err = errors.Join(err, p.vouched.Pos.Errorf("no label has the field %q, so defaultProvenance would vouch for them all; %s", name, syntax.Suggest(name, keys)))
 		}
 	}

@@ -172,7 +172,7 @@ func (p *Project) checkLeftBehind(items []seal.Item) error {
 	for _, old := range seal.Orphans(dirs) {
 		if old.Read() == nil && slices.ContainsFunc(ofSplit(old.State().Items, Holdout), own.HasSame) {
 			now := seal.Beside(p.Paths.Sample)
-			return refuse("these items were sealed in %s, whose sample has moved; move it to %s, and what is in %s to %s", old.Path, now.Path, old.Dir, now.Dir)
+			return refuse("these items were sealed in %s, which has no sample beside it; move it to %s, and what is in %s to %s (or, if it is only a copy, give it another ending)", old.Path, now.Path, old.Dir, now.Dir)
 		}
 	}
 	return nil

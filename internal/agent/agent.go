@@ -12,6 +12,9 @@ import (
 	"github.com/gauge/gauge/llm"
 )
 
+// ErrSurplus voids the results of a run.
+var ErrSurplus = errors.New("gave more answers than it was asked for, so some may have been graded as another case's")
+
 // CallsIn returns the part of a JSON reply that lists tool calls, if it has one.
 func CallsIn(reply gjson.Result) gjson.Result {
 	if calls := reply.Get("toolCalls"); calls.Exists() {

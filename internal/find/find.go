@@ -84,8 +84,9 @@ func evalsBelow(root string) (files []string, _ error) {
 	return files, nil
 }
 
+// resolved returns a folder's whole path with no link in it, or "" if it has none.
 func resolved(dir string) string {
-	whole, _ := filepath.Abs(dir) // It has just been read, so it has a path.
+	whole, _ := filepath.Abs(dir)
 	whole, _ = filepath.EvalSymlinks(whole)
 	return whole
 }
@@ -133,23 +134,19 @@ func Glob(dir, pattern string) ([]string, error) {
 }
 
 // Relative gives a file one name, however it was reached: a path may come to the
-// working folder by way of a link.
+// working folder, or to one inside it, by way of a link.
 func Relative(file string) string {
-	if file = filepath.Clean(file); filepath.IsLocal(file) {
-		return filepath.ToSlash(file)
-	}
-	here, _ := os.Getwd()
-	here = resolved(here)
-	if !filepath.IsAbs(file) {
+	here := resolved(".")
+	if file = filepath.Clean(file); !filepath.IsAbs(file) {
 		file = filepath.Join(here, file)
 	}
-	from := here
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if resolved(dir) == here {
-			from = dir
+		if target := resolved(dir); within(target, here) {
+			file = filepath.Join(target, file[len(dir):])
+			break
 		}
 	}
-	if rel, err := filepath.Rel(from, file); err == nil {
+	if rel, err := filepath.Rel(here, file); err == nil {
 		file = rel
 	}
 	return filepath.ToSlash(file)

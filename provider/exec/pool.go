@@ -83,7 +83,7 @@ func (p *pool) take() (*worker, error) {
 // notice takes a line that nobody asked for. If it reads as an answer, and does not
 // say to what, then the answers before it may have been one behind.
 func (p *pool) notice(line []byte) {
-	if reply := gjson.ParseBytes(line); isAnswer(line) && reply.Get("conversationId").Str == "" {
+	if reply := gjson.ParseBytes(line); isAnswer(line) && reply.Get("conversationId").Str == "" && (reply.Get("output").Exists() || agent.CallsIn(reply).Exists()) {
 		p.surplus.Store(true)
 	}
 }
@@ -112,7 +112,7 @@ func (p *pool) Close() error {
 	}
 	ending.Wait()
 	if p.idle = nil; p.surplus.Swap(false) {
-		return fmt.Errorf("the worker %q gave more answers than it was asked for, so some may have been graded as another case's; print exactly one line for each that is read, and run again without --resume", p.command)
+		return fmt.Errorf("the worker %q %w; print exactly one line for each that is read", p.command, agent.ErrSurplus)
 	}
 	return nil
 }
