@@ -28,7 +28,8 @@ func (r *Report) findLostEntries(store Store) {
 		if planned[e.File] = true; entries[e.File] > 0 || e.Variant != "" {
 			continue
 		}
-		if info, err := os.Lstat(e.File); err == nil {
+		if entries != nil {
+			info, _ := os.Lstat(e.File) // An eval that is not a file is the same as none.
 			unknown = append(unknown, info)
 		}
 		if !lookAround {
@@ -66,8 +67,8 @@ func (known otherBaselines) holder(here, file string) string {
 				known[dir] = nil
 			}
 		}
-		if name, _ := filepath.Rel(dir, whole); known[dir][filepath.ToSlash(name)] > 0 {
-			name, _ = filepath.Rel(here, dir)
+		if known[dir][filepath.ToSlash(whole[len(dir)+1:])] > 0 {
+			name, _ := filepath.Rel(here, dir)
 			return filepath.ToSlash(name)
 		}
 	}

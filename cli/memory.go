@@ -11,7 +11,7 @@ import (
 // default, as much again as is live, collects a small heap too often, and doubles
 // a large one. GOGC, if it is set, wins.
 func tuneCollector() {
-	const leastHeadroom, usualHeadroom, leastPercent, startingHeap = 10 << 20, 28 << 20, 25, 4 << 20
+	const leastHeadroom, usualHeadroom, leastPercent, startingHeap = 10 << 20, 20 << 20, 25, 4 << 20
 	if os.Getenv("GOGC") != "" {
 		return
 	}

@@ -23,7 +23,7 @@ func Evals(paths ...string) ([]string, error) {
 	}
 	var files []string
 	var errs []error
-	seen := map[string]bool{}
+	seen, folders := map[string]bool{}, map[string]string{}
 	for _, path := range paths {
 		found, err := evalsAt(path)
 		if err == nil && len(found) == 0 {
@@ -31,7 +31,11 @@ func Evals(paths ...string) ([]string, error) {
 		}
 		errs = append(errs, err)
 		for _, file := range found {
-			if file = Relative(file); !seen[file] {
+			dir, name := filepath.Split(file)
+			if _, known := folders[dir]; !known {
+				folders[dir] = strings.TrimSuffix(Relative(file), name)
+			}
+			if file = folders[dir] + name; !seen[file] {
 				seen[file], files = true, append(files, file)
 			}
 		}
