@@ -14,7 +14,11 @@ import (
 	"github.com/gauge/gauge/internal/syntax"
 )
 
-const maxCallDepth = 2000
+const (
+	maxCallDepth = 2000
+	// maxBrackets keeps JSON.parse, which has no limit, from ending the process.
+	maxBrackets = 100_000
+)
 
 // strictVars makes reading an unknown var an error: as undefined, a misspelt one
 // could pass any check.
@@ -48,6 +52,9 @@ func Compile(code string) (*Program, error) {
 // Run runs the code in a runtime of its own, and returns its result as JSON.
 // vars and toolCalls are JSON too.
 func (p *Program) Run(ctx context.Context, output, vars, toolCalls string) (string, error) {
+	if nestsTooDeeply(output) {
+		return "", errors.New("the output's brackets nest deeper than the limit of 100,000")
+	}
 	type result struct {
 		text string
 		err  error
@@ -85,4 +92,17 @@ func (p *Program) Run(ctx context.Context, output, vars, toolCalls string) (stri
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+}
+
+func nestsTooDeeply(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && depth <= maxBrackets; i++ {
+		switch text[i] {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return depth > maxBrackets
 }
