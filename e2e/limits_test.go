@@ -40,6 +40,7 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 		"large regex":    {head + "vars: {q: a}\nassert: [{regex: '" + strings.Repeat("(", 1<<20) + "'}]", "", "", 2, "limit of 256 KiB"},
 		"deep reply":     {"provider: {type: exec, protocol: jsonl, command: read x; cat d}\nprompt: a", "d", `{"output":` + nest(7<<20) + "}\n", 3, "printed a line that is not"},
 		"deep output":    {"provider: {type: exec, command: cat d}\nprompt: a\nassert: [{javascript: 'JSON.parse(output).length > 0'}]", "d", nest(7 << 20), 3, "limit of 100,000"},
+		"long .env":      {head + "vars: {q: a}", ".env", "A='two\nlines'\nnot a setting!\n" + strings.Repeat("B=1\n", 100_000), 2, ".env:3: this line is not NAME=value"},
 		"slow regex":     {backtracks + "assert: [{not-regex: '^(a+)+$'}]", "d.csv", manyRows, 3, "given up, as it ran past its " + tooSlow},
 		"slow code":      {backtracks + "assert: [{javascript: '!/^(?=a)(a+)+$/.test(output)'}]", "d.csv", manyRows, 3, "given up, as it ran past its " + tooSlow},
 		"deep calls":     {head + "vars: {q: a}\nassert: [{javascript: 'const f = () => f(); return f()'}]", "", "", 3, "deeper than the limit of 2000"},

@@ -60,12 +60,12 @@ func readEnv() (map[string]string, error) {
 		return values, nil
 	}
 	// The library's message quotes the rest of the file, keys and all.
-	lines := strings.SplitAfter(text+"\n", "\n")
-	bad := len(lines)
-	for ; bad > 1; bad-- {
-		if _, err := godotenv.Unmarshal(strings.Join(lines[:bad-1], "")); err == nil {
-			break
+	const longestValue = 500 // Lines, in quotes.
+	lines, good := strings.SplitAfter(text+"\n", "\n"), 0
+	for end := 1; end < len(lines) && end <= good+longestValue; end++ {
+		if _, err := godotenv.Unmarshal(strings.Join(lines[good:end], "")); err == nil {
+			good = end
 		}
 	}
-	return nil, syntax.Pos{File: EnvFile, Line: bad}.Errorf("this line is not NAME=value, or has an unclosed quote; fix it, or start it with #")
+	return nil, syntax.Pos{File: EnvFile, Line: good + 1}.Errorf("this line is not NAME=value, or has an unclosed quote; fix it, or start it with #")
 }
