@@ -70,12 +70,13 @@ func TestAStatefulWorker(t *testing.T) {
 func TestAWorkerThatAnswersTwiceIsNotGreen(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, fake.Echo)
-	p.numbered(5, "provider: {type: exec, protocol: jsonl, command: sh w.sh}\nassert: [{equals: ok}]")
+	p.numbered(5, "provider: {type: exec, protocol: jsonl, command: sh w.sh, inputs: [w.sh]}\nassert: [{equals: ok}]")
 	const answer = `echo '{"output": "ok"}'`
 	p.write("w.sh", "read x; "+answer+"; "+answer+"; while read x; do "+answer+"; done")
-	contains(t, p.gauge(3, "run", "-c", "1").all(), "more answers than it was asked for")
+	contains(t, p.gauge(3, "run", "-c", "1", "--cache").all(), "more answers than it was asked for")
 	p.gauge(3, "report")
 	p.gauge(3, "run", "--resume")
+	p.gauge(3, "run", "-c", "1", "--cache")
 	p.write("w.sh", "while read x; do "+answer+`; done; echo bye; echo '{"error": null}'`)
 	p.run(0)
 }

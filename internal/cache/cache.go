@@ -49,3 +49,13 @@ func (c Cache[T]) Put(key string, value T) error {
 	}
 	return err
 }
+
+// Forget removes the values under keys.
+func (c Cache[T]) Forget(keys []string) error {
+	for _, key := range keys {
+		if err := os.RemoveAll(c.path(key)); err != nil {
+			return disk.WriteError(c.path(key), err)
+		}
+	}
+	return nil
+}

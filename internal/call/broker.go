@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 
+	"github.com/gauge/gauge/internal/agent"
+	"github.com/gauge/gauge/internal/cache"
 	"github.com/gauge/gauge/internal/sched"
 	"github.com/gauge/gauge/internal/secret"
 )
@@ -39,8 +41,9 @@ type Broker struct {
 	mu       sync.Mutex
 	lanes    map[string]*sched.Lane
 	batchers map[string]*batcher
-	// running are the providers that keep processes.
-	running map[*Model]io.Closer
+	// running are the providers that keep processes, each with the keys of the
+	// replies that it has had cached.
+	running map[*Model][]string
 	// busy has a channel for each cache key that a call is filling.
 	busy map[string]chan struct{}
 }
@@ -49,7 +52,7 @@ type Broker struct {
 func NewBroker(opts Options) *Broker {
 	return &Broker{
 		Scheduler: sched.New(opts.Concurrency), opts: opts, budget: newBudget(opts.MaxCost),
-		lanes: map[string]*sched.Lane{}, batchers: map[string]*batcher{}, busy: map[string]chan struct{}{}, running: map[*Model]io.Closer{},
+		lanes: map[string]*sched.Lane{}, batchers: map[string]*batcher{}, busy: map[string]chan struct{}{}, running: map[*Model][]string{},
 	}
 }
 
@@ -60,8 +63,11 @@ func (b *Broker) Close(finished bool) error {
 	for _, batcher := range b.batchers {
 		errs = append(errs, batcher.close(finished))
 	}
-	for _, closer := range b.running {
-		errs = append(errs, closer.Close())
+	for m, keys := range b.running {
+		err := m.Provider.(io.Closer).Close()
+		if errs = append(errs, err); errors.Is(err, agent.ErrSurplus) {
+			errs = append(errs, cache.Cache[stored]{Dir: b.opts.CacheDir}.Forget(keys))
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -75,10 +81,18 @@ func (b *Broker) lane(m *Model) *sched.Lane {
 		lane = b.Lane(m.Label, m.Traits.Class)
 		b.lanes[m.Fingerprint] = lane
 	}
-	if closer, ok := m.Provider.(io.Closer); ok {
-		b.running[m] = closer
+	if _, ok := m.Provider.(io.Closer); ok && b.running[m] == nil {
+		b.running[m] = []string{}
 	}
 	return lane
+}
+
+func (b *Broker) noteCached(m *Model, key string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if keys, ok := b.running[m]; ok {
+		b.running[m] = append(keys, key)
+	}
 }
 
 // lock makes identical calls take turns, so that only the first is paid for.

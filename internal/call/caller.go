@@ -98,7 +98,7 @@ func (c *Caller) Complete(ctx context.Context, m *Model, call Call) (Reply, erro
 		request, _ := json.Marshal(call.Request) // Its text was decoded, so it is valid.
 		return Hash("complete", m.Fingerprint, string(request), strconv.Itoa(c.job.Repeat))
 	}
-	entry, hit, err := c.remember(ctx, c.cacheDir(m), key, func() (s stored, err error) {
+	entry, hit, err := c.remember(ctx, m, c.cacheDir(m), key, func() (s stored, err error) {
 		if _, can := m.Provider.(llm.Batcher); can && c.broker.opts.BatchDir != "" && !call.Grading && !c.job.Fresh {
 			s.Response, err = c.fromBatch(m, Hash(key(), c.job.Key), call.Request)
 		} else {
@@ -138,7 +138,7 @@ func (c *Caller) Embed(ctx context.Context, m *Model, text string, timeout time.
 		dir, repeat = cmp.Or(dir, c.broker.opts.ScratchDir), 0
 	}
 	key := func() string { return Hash("embed", m.Fingerprint, text, strconv.Itoa(repeat)) }
-	entry, _, err := c.remember(ctx, dir, key, func() (s stored, err error) {
+	entry, _, err := c.remember(ctx, m, dir, key, func() (s stored, err error) {
 		s.LatencyMs, err = c.send(ctx, m, timeout, nil, func(ctx context.Context) (llm.Usage, error) {
 			embedding, err := embedder.Embed(ctx, text)
 			s.Vector = embedding.Vector
@@ -161,7 +161,7 @@ func (c *Caller) cacheDir(m *Model) string {
 
 // remember serves a call from the cache in dir, if there is one, or else makes
 // it and caches its success.
-func (c *Caller) remember(ctx context.Context, dir string, keyOf func() string, fetch func() (stored, error)) (s stored, hit bool, err error) {
+func (c *Caller) remember(ctx context.Context, m *Model, dir string, keyOf func() string, fetch func() (stored, error)) (s stored, hit bool, err error) {
 	if dir == "" {
 		s, err = fetch()
 		return s, false, err
@@ -183,6 +183,7 @@ func (c *Caller) remember(ctx context.Context, dir string, keyOf func() string, 
 	}
 	// A scrubbed copy would be graded differently, so such a reply is not kept.
 	if data, _ := json.Marshal(stored{Response: s.Response, Turns: s.Turns}); !b.opts.Secrets.In(string(data)) {
+		b.noteCached(m, key)
 		if err := store.Put(key, s); err != nil {
 			b.cacheFailed.Do(func() { b.notify("replies are not being cached: %v", err) })
 		}

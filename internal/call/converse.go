@@ -25,7 +25,7 @@ func (c *Caller) Converse(ctx context.Context, m *Model, call Call, turns []stri
 		return Hash(append([]string{"converse", m.Fingerprint, string(request), strconv.Itoa(c.job.Repeat)}, turns...)...)
 	}
 	timeout := cmp.Or(call.Timeout, DefaultTimeout)
-	entry, hit, err := c.remember(ctx, c.cacheDir(m), key, func() (s stored, err error) {
+	entry, hit, err := c.remember(ctx, m, c.cacheDir(m), key, func() (s stored, err error) {
 		_, err = c.send(ctx, m, time.Duration(len(turns)+1)*timeout, call.Needs, func(ctx context.Context) (usage llm.Usage, err error) {
 			s.Turns, err = converse(ctx, m.Provider, call.Request, turns, timeout)
 			for _, turn := range s.Turns {
