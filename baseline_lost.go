@@ -51,28 +51,37 @@ func (r *Report) findLostEntries(store Store) {
 	}
 }
 
-// otherBaselines holds the entry counts of each folder that has been looked in.
-type otherBaselines map[string]map[string]int
+// otherBaselines says, for each folder that has been looked in, which evals its baseline has.
+type otherBaselines map[string]func(file string) bool
 
 // holder returns the folder above an eval, if there is one besides the working
 // folder, whose baseline has entries for it.
 func (known otherBaselines) holder(here, file string) string {
 	whole := filepath.Join(here, file)
 	for dir := filepath.Dir(whole); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, seen := known[dir]; !seen && dir != here {
-			path := filepath.Join(dir, Store{}.Path(baselineName))
-			if index, err := baseline.Load(path, path); err == nil {
-				known[dir] = index.Entries
-			} else {
-				known[dir] = nil
-			}
+		if dir == here {
+			continue
 		}
-		if known[dir][filepath.ToSlash(whole[len(dir)+1:])] > 0 {
+		if known[dir] == nil {
+			known[dir] = evalsInBaseline(filepath.Join(dir, Store{}.Path(baselineName)))
+		}
+		if known[dir](filepath.ToSlash(whole[len(dir)+1:])) {
 			name, _ := filepath.Rel(here, dir)
 			return filepath.ToSlash(name)
 		}
 	}
 	return ""
+}
+
+// evalsInBaseline takes a baseline that is there, but cannot be read, to have any eval.
+func evalsInBaseline(path string) func(file string) bool {
+	index, err := baseline.Load(path, path)
+	if err != nil {
+		_, missing := os.Stat(path)
+		return func(string) bool { return missing == nil }
+	}
+	entries := index.Entries
+	return func(file string) bool { return entries[file] > 0 }
 }
 
 // checkElsewhere keeps a run in the wrong folder from passing for want of a baseline.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gauge/gauge"
 	"github.com/gauge/gauge/internal/find"
@@ -49,7 +49,7 @@ func unsettled(dirs []string) (map[string]gauge.RunInfo, error) {
 			return nil, err
 		}
 		isLatest := func(e gauge.EvalInfo) bool {
-			return !seen[e.File] && !slices.ContainsFunc(searched, func(dir string) bool { return dir == "." || strings.HasPrefix(e.File, dir+"/") })
+			return !seen[e.File] && !slices.ContainsFunc(searched, func(dir string) bool { return find.Within(filepath.Dir(e.File), dir) })
 		}
 		if slices.ContainsFunc(info.Evals, isLatest) {
 			r, err := gauge.OpenReport(dir)

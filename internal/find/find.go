@@ -64,7 +64,7 @@ func evalsBelow(root string) (files []string, _ error) {
 	for todo := []string{root}; len(todo) > 0; todo = todo[1:] {
 		dir := todo[0]
 		whole := resolved(dir)
-		if slices.ContainsFunc(searched, func(other string) bool { return within(whole, other) || within(other, whole) }) {
+		if slices.ContainsFunc(searched, func(other string) bool { return Within(whole, other) || Within(other, whole) }) {
 			continue
 		}
 		searched = append(searched, whole)
@@ -95,8 +95,8 @@ func resolved(dir string) string {
 	return whole
 }
 
-// within reports whether a search of dir reaches path.
-func within(path, dir string) bool {
+// Within reports whether a search of dir reaches path.
+func Within(path, dir string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && (rel == "." || filepath.IsLocal(rel) && !slices.ContainsFunc(strings.Split(filepath.ToSlash(rel), "/"), Ignored))
 }
@@ -145,7 +145,7 @@ func Relative(file string) string {
 		file = filepath.Join(here, file)
 	}
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if target := resolved(dir); within(target, here) {
+		if target := resolved(dir); Within(target, here) {
 			file = filepath.Join(target, file[len(dir):])
 			break
 		}
