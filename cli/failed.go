@@ -65,13 +65,14 @@ func unsettled(dirs []string) (map[string]gauge.RunInfo, error) {
 		for _, e := range info.Evals {
 			seen[e.File] = true
 		}
-		if !info.Filtered && len(info.Invocation.Paths) == 0 {
+		if info.Filtered {
+			continue
+		}
+		if len(info.Invocation.Paths) == 0 {
 			break
 		}
 		for _, path := range info.Invocation.Paths {
-			if !info.Filtered {
-				searched = append(searched, find.Relative(path))
-			}
+			searched = append(searched, find.Relative(path))
 		}
 	}
 	return open, nil

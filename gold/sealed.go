@@ -169,7 +169,8 @@ func (p *Project) checkLeftBehind(items []seal.Item) error {
 	for _, path := range []string{p.Paths.Sample, p.Paths.Labels, p.Paths.Corpus, p.Paths.OutDir} {
 		dirs = append(dirs, filepath.Dir(path))
 	}
-	for _, old := range seal.Orphans(dirs) {
+	slices.Sort(dirs)
+	for _, old := range seal.Orphans(slices.Compact(dirs)) {
 		if old.Read() == nil && slices.ContainsFunc(ofSplit(old.State().Items, Holdout), own.HasSame) {
 			now := seal.Beside(p.Paths.Sample)
 			return refuse("these items were sealed in %s, which has no sample beside it; move it to %s, and what is in %s to %s (or, if it is only a copy, give it another ending)", old.Path, now.Path, old.Dir, now.Dir)

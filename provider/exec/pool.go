@@ -83,14 +83,9 @@ func (p *pool) take() (*worker, error) {
 // notice takes a line that nobody asked for. If it reads as an answer, and does not
 // say to what, then the answers before it may have been one behind.
 func (p *pool) notice(line []byte) {
-	if reply := gjson.ParseBytes(line); isAnswer(line) && reply.Get("conversationId").Str == "" && (reply.Get("output").Exists() || agent.CallsIn(reply).Exists()) {
+	if reply := gjson.ParseBytes(line); syntax.IsJSON(line) && hasResult(reply) && reply.Get("conversationId").Str == "" {
 		p.surplus.Store(true)
 	}
-}
-
-func isAnswer(line []byte) bool {
-	reply := gjson.ParseBytes(line)
-	return syntax.IsJSON(line) && (reply.Get("output").Exists() || agent.CallsIn(reply).Exists() || reply.Get("error").Exists())
 }
 
 // Close ends the workers, and reports if one gave more answers than it was asked

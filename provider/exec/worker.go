@@ -15,6 +15,7 @@ import (
 
 	"github.com/gauge/gauge/internal/agent"
 	"github.com/gauge/gauge/internal/proc"
+	"github.com/gauge/gauge/internal/syntax"
 	"github.com/gauge/gauge/llm"
 )
 
@@ -84,7 +85,7 @@ func (w *worker) exchange(ctx context.Context, r llm.Request) (gjson.Result, err
 			err = llm.ErrTooLarge
 		case !ok:
 			return reply, fmt.Errorf("the worker ended before it answered: %w", cmp.Or(w.stop(), errors.New("exit status 0; keep reading lines until stdin ends")))
-		case !isAnswer(line):
+		case !syntax.IsJSON(line) || !hasResult(reply) && !reply.Get("error").Exists():
 			err = fmt.Errorf(`the worker printed a line that is not {"output": …}; send anything else to stderr: %s`, line)
 		case cmp.Or(reply.Get("conversationId").Str, r.ConversationID) != r.ConversationID:
 			err = errors.New("the worker answered another conversation; print exactly one line for each that is read")
@@ -95,6 +96,10 @@ func (w *worker) exchange(ctx context.Context, r llm.Request) (gjson.Result, err
 	}
 	_ = w.stop() // It was killed, so its status says nothing.
 	return gjson.Result{}, err
+}
+
+func hasResult(reply gjson.Result) bool {
+	return reply.Get("output").Exists() || agent.CallsIn(reply).Exists()
 }
 
 func readReply(reply gjson.Result) (r llm.Response, err error) {
